@@ -1,0 +1,22 @@
+import type { Readable } from 'node:stream';
+
+export interface Output {
+  write(text: string): unknown;
+  isTTY?: boolean;
+  columns?: number;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** All that the program knows of its process. */
+export interface Host {
+  env: Environment;
+  platform: string;
+  /** A function, since opening standard input is not free and changes it for an exec plugin. */
+  stdin(): Readable;
+  stdinIsTerminal: boolean;
+  stdout: Output;
+  stderr: Output;
+  /** Aborted, with a `Failure` as the reason, on a signal or at the deadline. */
+  stop: AbortController;
+}

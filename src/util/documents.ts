@@ -1,0 +1,79 @@
+import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
+import { Failure } from './failure.ts';
+import { parseJson } from './json.ts';
+
+const MAX_DEPTH = 200;
+const MAX_ALIASES = 1000;
+/** How much aliases may add to a file, in characters and nodes. */
+const MAX_EXPANSION = 10_000_000;
+
+/** UTF-8, or the UTF-16 that PowerShell writes, with or without a byte-order mark. */
+export function decodeText(bytes: Buffer): string {
+  const [first, second] = bytes;
+  const littleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
+  const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
+  const evenBytes = bytes.subarray(0, bytes.length - (bytes.length % 2));
+  const text = littleEndian
+    ? evenBytes.toString('utf16le')
+    : bigEndian
+      ? Buffer.from(evenBytes).swap16().toString('utf16le')
+      : bytes.toString();
+  // Files that were joined with `cat` have a mark at the start of each.
+  return text.replace(/^\uFEFF+/gm, '');
+}
+
+/** The documents in a YAML or JSON file. An error gives a position and never the text, which may be a Secret's. */
+export function parseDocuments(bytes: Buffer, file: string): unknown[] {
+  const text = decodeText(bytes);
+  const documents = parseJsonStream(text) ?? parseYaml(text, file);
+  checkExtent(documents, text.length + MAX_EXPANSION, file);
+  return documents.filter((document) => document !== null && document !== undefined);
+}
+
+/** One JSON document, or several in a row, as `>>` and `jq` write them. */
+function parseJsonStream(text: string): unknown[] | undefined {
+  if (!/^\s*[{[]/.test(text)) return undefined;
+  const whole = parseJson(text);
+  if (whole !== undefined) return [whole];
+  const parts = text.split(/(?<=\})\r?\n\s*(?=\{)/).map(parseJson);
+  return parts.includes(undefined) ? undefined : parts;
+}
+
+function parseYaml(text: string, file: string): unknown[] {
+  try {
+    return loadAll(text, { schema: CORE_SCHEMA.withTags(mergeTag), maxDepth: MAX_DEPTH, maxAliases: MAX_ALIASES });
+  } catch (error) {
+    const { reason, mark } = error instanceof YAMLException ? error : new YAMLException('');
+    if (reason.includes('maxDepth')) throw tooDeep(file);
+    if (/maxAliases|maxTotalMergeKeys/.test(reason)) throw tooManyAliases(file);
+    const position = mark ? ` at line ${mark.line + 1}, column ${mark.column + 1}` : '';
+    throw new Failure(
+      reason.startsWith('duplicated')
+        ? `${file} repeats a key${position}; if it holds several documents, put a line with --- between them`
+        : `${file} is not valid YAML or JSON${position}; mend it there, or save it again`,
+    );
+  }
+}
+
+/** Aliases can make a small file endless or deep, and JSON has not been checked at all. */
+function checkExtent(documents: unknown[], budget: number, file: string): void {
+  const visit = (value: unknown, depth: number): void => {
+    if (depth > MAX_DEPTH) throw tooDeep(file);
+    budget -= typeof value === 'string' ? value.length + 1 : 1;
+    if (budget < 0) throw tooManyAliases(file);
+    if (typeof value !== 'object' || value === null) return;
+    if (!Array.isArray(value)) for (const key in value) budget -= key.length;
+    for (const child of Object.values(value)) visit(child, depth + 1);
+  };
+  visit(documents, 0);
+}
+
+function tooDeep(file: string): Failure {
+  return new Failure(`${file} is nested more than ${MAX_DEPTH} levels deep; leave out the object that is`);
+}
+
+function tooManyAliases(file: string): Failure {
+  return new Failure(
+    `${file} has over ${MAX_ALIASES} aliases in a document, or they add over ${MAX_EXPANSION / 1e6} MB; save it again without aliases, as kubectl get does`,
+  );
+}

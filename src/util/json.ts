@@ -1,0 +1,55 @@
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function at(value: unknown, ...path: string[]): unknown {
+  for (const key of path) {
+    if (!isObject(value)) return undefined;
+    value = value[key];
+  }
+  return value;
+}
+
+/** Like Go, takes an empty string for an absent one. */
+export function stringAt(value: unknown, ...path: string[]): string | undefined {
+  const found = at(value, ...path);
+  return typeof found === 'string' && found !== '' ? found : undefined;
+}
+
+export function numberAt(value: unknown, ...path: string[]): number | undefined {
+  const found = at(value, ...path);
+  return typeof found === 'number' ? found : undefined;
+}
+
+export function objectAt(value: unknown, ...path: string[]): JsonObject {
+  const found = at(value, ...path);
+  return isObject(found) ? found : {};
+}
+
+export function arrayAt(value: unknown, ...path: string[]): unknown[] {
+  const found = at(value, ...path);
+  return Array.isArray(found) ? found : [];
+}
+
+export function stringsAt(value: unknown, ...path: string[]): string[] {
+  return arrayAt(value, ...path).filter((item) => typeof item === 'string');
+}
+
+/** Labels, annotations or data. An edited file may have `true` or `1` where the server has a string. */
+export function stringMapAt(value: unknown, ...path: string[]): Record<string, string> {
+  const entries = Object.entries(objectAt(value, ...path));
+  return Object.fromEntries(
+    entries.map(([key, item]) => [key, typeof item === 'string' ? item : item === null ? '' : JSON.stringify(item)]),
+  );
+}
+
+/** Gives undefined for what is not JSON, since the parser's own message quotes the text. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
