@@ -1,0 +1,41 @@
+import { arrayAt, at, numberAt, stringAt, type JsonObject } from '../util/json.ts';
+import { groupKindOf, idOf, type GroupKind, type Referrer } from './model.ts';
+
+export function referrerOf({ group, kind }: GroupKind, object: JsonObject, role: Referrer['role']): Referrer {
+  const namespace = stringAt(object, 'metadata', 'namespace') ?? '';
+  const name = stringAt(object, 'metadata', 'name') ?? '';
+  const controller =
+    role === 'pod' || role === 'history'
+      ? arrayAt(object, 'metadata', 'ownerReferences').find((owner) => at(owner, 'controller') === true)
+      : undefined;
+  return {
+    id: idOf({ group, kind, namespace, name }),
+    group,
+    kind,
+    namespace,
+    name,
+    role,
+    owner: controller ? { ...groupKindOf(controller), namespace, name: stringAt(controller, 'name') ?? '' } : undefined,
+    revision: role === 'history' ? revisionOf(object) : undefined,
+    finished: role === 'pod' ? isFinishedPod(object) : kind === 'Job' && isFinishedJob(object),
+  };
+}
+
+function revisionOf(history: JsonObject): number | undefined {
+  const annotations = at(history, 'metadata', 'annotations');
+  const text =
+    stringAt(annotations, 'deployment.kubernetes.io/revision') ?? stringAt(annotations, 'rollout.argoproj.io/revision');
+  return numberAt(history, 'revision') ?? (text && /^\d+$/.test(text) ? Number(text) : undefined);
+}
+
+function isFinishedPod(pod: JsonObject): boolean {
+  const phase = stringAt(pod, 'status', 'phase');
+  return phase === 'Succeeded' || phase === 'Failed';
+}
+
+function isFinishedJob(job: JsonObject): boolean {
+  return arrayAt(job, 'status', 'conditions').some(
+    (condition) =>
+      ['Complete', 'Failed'].includes(stringAt(condition, 'type') ?? '') && at(condition, 'status') === 'True',
+  );
+}
