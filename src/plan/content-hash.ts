@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import type { ConfigKind } from '../references/model.ts';
+import { compareText, unique } from '../util/collections.ts';
+import { stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
+
+type Values = Record<string, string>;
+
+/** Whether kustomize, of any version, or `kubectl create --append-hash` gives this content this suffix. */
+export function hashesTo(suffix: string, kind: ConfigKind, base: string, object: JsonObject): boolean {
+  for (const text of hashedTexts(kind, base, object)) {
+    if (suffixOf(text) === suffix) return true;
+    const olderText = withLongEscapes(text);
+    if (olderText !== text && suffixOf(olderText) === suffix) return true;
+  }
+  return false;
+}
+
+function* hashedTexts(kind: ConfigKind, base: string, object: JsonObject): Generator<string> {
+  const data = stringMapAt(object, 'data');
+  const binaryData = stringMapAt(object, 'binaryData');
+  const type = stringAt(object, 'type') ?? 'Opaque';
+  // Today's kustomize hashes no name and wrapped base64; the others hash the base name and plain base64.
+  for (const [name, base64] of [
+    ['', wrapped],
+    ['', unchanged],
+    [base, unchanged],
+  ] as const) {
+    const head = Object.keys(binaryData).length > 0 ? `"binaryData":${goMap(base64(binaryData))},` : '';
+    const forms =
+      Object.keys(data).length > 0 ? [goMap(kind === 'Secret' ? base64(data) : data)] : ['""', '{}', 'null'];
+    const tails =
+      kind === 'Secret'
+        ? unique([type, type === 'Opaque' ? '' : type]).map((each) => `,"type":${goString(each)}`)
+        : [''];
+    for (const form of forms) {
+      for (const tail of tails) yield `{${head}"data":${form},"kind":"${kind}","name":${goString(name)}${tail}}`;
+    }
+  }
+}
+
+function unchanged(values: Values): Values {
+  return values;
+}
+
+function wrapped(values: Values): Values {
+  const wrap = (base64: string): string => (base64.length < 70 ? base64 : base64.replace(/.{1,70}/g, '$&\n'));
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, wrap(value)]));
+}
+
+/** Built by hand, since JavaScript puts keys that look like numbers first. */
+function goMap(values: Values): string {
+  const entries = Object.entries(values).sort(([a], [b]) => compareText(a, b));
+  return `{${entries.map(([key, value]) => `${goString(key)}:${goString(value)}`).join(',')}}`;
+}
+
+function goString(text: string): string {
+  return JSON.stringify(text).replace(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Go before 1.22 has no short escapes for backspace and form feed. */
+function withLongEscapes(json: string): string {
+  return json.replace(/\\[\\bf]/g, (escape) => ({ '\\b': '\\u0008', '\\f': '\\u000c' })[escape] ?? escape);
+}
+
+function suffixOf(text: string): string {
+  const hex = createHash('sha256').update(text).digest('hex').slice(0, 10);
+  return hex.replace(/[013ae]/g, (digit) => 'ghkmt'.charAt('013ae'.indexOf(digit)));
+}

@@ -1,0 +1,54 @@
+import type { ConfigKind } from '../references/model.ts';
+import { at, type JsonObject } from '../util/json.ts';
+import { hashesTo } from './content-hash.ts';
+
+export interface Scheme {
+  name: string;
+  /** Matches a whole name; its first group is the base name. */
+  pattern: RegExp;
+  /** A pattern that matches at the end of every such name, by which mentions are found. */
+  ending: string;
+  /** The annotation or label without which the name does not fit. */
+  marker?: (object: JsonObject) => boolean;
+  proves: (kind: ConfigKind, name: string, base: string, object: JsonObject) => boolean;
+}
+
+function suffixed(suffix: string): Pick<Scheme, 'pattern' | 'ending'> {
+  return { pattern: new RegExp(`^(.+)-${suffix}$`), ending: `-${suffix}` };
+}
+
+function marked(name: string, suffix: string, marker: (object: JsonObject) => boolean): Scheme {
+  return { name, ...suffixed(suffix), marker, proves: () => true };
+}
+
+function annotated(key: string): (object: JsonObject) => boolean {
+  return (object) => at(object, 'metadata', 'annotations', key) !== undefined;
+}
+
+const GARDENER_LABEL = 'resources.gardener.cloud/garbage-collectable-reference';
+
+/** The first that fits wins. */
+const SCHEMES: readonly Scheme[] = [
+  marked('kapp', 'ver-[0-9]+', annotated('kapp.k14s.io/versioned')),
+  marked('pulumi', '[a-z0-9]{8}', annotated('pulumi.com/autonamed')),
+  marked('gardener', '[0-9a-f]{8}', (object) => at(object, 'metadata', 'labels', GARDENER_LABEL) === 'true'),
+  {
+    name: 'kustomize',
+    ...suffixed('[2456789bcdfghkmt]{10}'),
+    proves: (kind, name, base, object) => hashesTo(name.slice(base.length + 1), kind, base, object),
+  },
+];
+
+export function schemesWith(namePattern?: RegExp): readonly Scheme[] {
+  if (!namePattern) return SCHEMES;
+  return [...SCHEMES, { name: 'name-pattern', pattern: namePattern, ending: '[a-z0-9]', proves: () => false }];
+}
+
+export function baseNameIn(scheme: Scheme, name: string): string | undefined {
+  return scheme.pattern.exec(name)?.[1] || undefined;
+}
+
+/** A global pattern for the places in a text where a name of these schemes may end. */
+export function endingsOf(schemes: readonly Scheme[]): RegExp {
+  return new RegExp(`(?:${schemes.map(({ ending }) => ending).join('|') || '(?!)'})(?![A-Za-z0-9])`, 'g');
+}
