@@ -1,0 +1,72 @@
+import { spawn } from 'node:child_process';
+import type { Host } from '../host.ts';
+import { codeOf, Failure, messageOf } from '../util/failure.ts';
+import { arrayAt, at, parseJson, stringAt, stringsAt, type JsonObject } from '../util/json.ts';
+
+export interface ExecCredential {
+  token?: string;
+  cert?: string;
+  key?: string;
+  expiresAt: number;
+}
+
+/** Runs a kubeconfig's `exec` entry as kubectl does: with our stderr, and our stdin where that is a terminal. */
+export async function runExecPlugin(
+  exec: JsonObject,
+  cluster: JsonObject,
+  host: Host,
+  signal: AbortSignal,
+): Promise<ExecCredential> {
+  const command = stringAt(exec, 'command');
+  const apiVersion = stringAt(exec, 'apiVersion');
+  if (!command || !apiVersion)
+    throw new Failure("the user's exec entry needs a command and an apiVersion; mend the kubeconfig");
+  const interactive = host.stdinIsTerminal && exec.interactiveMode !== 'Never';
+  if (exec.interactiveMode === 'Always' && !interactive) {
+    throw new Failure(`the login command ${command} needs a terminal (interactiveMode: Always); run this from one`);
+  }
+
+  const spec = { interactive, cluster: exec.provideClusterInfo === true ? cluster : undefined };
+  const env: Record<string, string | undefined> = { ...host.env };
+  for (const variable of arrayAt(exec, 'env'))
+    env[stringAt(variable, 'name') ?? ''] = stringAt(variable, 'value') ?? '';
+  env.KUBERNETES_EXEC_INFO = JSON.stringify({ kind: 'ExecCredential', apiVersion, spec });
+
+  const output = await new Promise<string>((resolve, reject) => {
+    const child = spawn(command, stringsAt(exec, 'args'), {
+      env,
+      signal,
+      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
+    });
+    const parts: Buffer[] = [];
+    child.stdout.on('data', (part: Buffer) => parts.push(part));
+    child.on('error', (error) => {
+      child.stdout.destroy();
+      const hint = stringAt(exec, 'installHint')?.trim().replace(/\s+/g, ' ') ?? 'install it, or mend the kubeconfig';
+      const cause =
+        codeOf(error) === 'ENOENT' ? 'was not found' : `cannot be run (${codeOf(error) ?? messageOf(error)})`;
+      reject(new Failure(`the login command ${command} ${cause}; ${hint}`));
+    });
+    child.on('close', (code, killedBy) => {
+      if (code === 0) resolve(Buffer.concat(parts).toString());
+      else
+        reject(
+          new Failure(
+            `the login command ${command} failed (${killedBy ?? `exit code ${code}`}); log in, and try again`,
+          ),
+        );
+    });
+  });
+
+  const answer = parseJson(output);
+  const status = at(answer, 'status');
+  const [token, cert, key] = ['token', 'clientCertificateData', 'clientKeyData'].map((field) =>
+    stringAt(status, field),
+  );
+  if (at(answer, 'apiVersion') !== apiVersion || !(token || (cert && key))) {
+    throw new Failure(
+      `the login command ${command} printed no ExecCredential of ${apiVersion}; check its version and arguments`,
+    );
+  }
+  return { token, cert, key, expiresAt: Date.parse(stringAt(status, 'expirationTimestamp') ?? '') || Infinity };
+}
