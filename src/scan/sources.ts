@@ -1,0 +1,67 @@
+import { resourceName, type Resource } from '../cluster/resources.ts';
+
+/** A source that was not read, or not read whole. */
+export interface Unchecked {
+  source: string;
+  message: string;
+  /** Left out on purpose, which satisfies `--strict`. */
+  skipped?: true;
+  /** Read in the run's own namespace, but not in the others. */
+  partly?: true;
+}
+
+/** The built-in `view` role can list them all. */
+export const REQUIRED_SOURCES: readonly Resource[] = (
+  [
+    ['', 'ConfigMap', 'configmaps'],
+    ['', 'Pod', 'pods'],
+    ['apps', 'Deployment', 'deployments'],
+    ['apps', 'ReplicaSet', 'replicasets'],
+    ['apps', 'DaemonSet', 'daemonsets'],
+    ['apps', 'StatefulSet', 'statefulsets'],
+    ['apps', 'ControllerRevision', 'controllerrevisions'],
+    ['', 'ReplicationController', 'replicationcontrollers'],
+    ['batch', 'Job', 'jobs'],
+    ['batch', 'CronJob', 'cronjobs'],
+    ['', 'ServiceAccount', 'serviceaccounts'],
+    ['networking.k8s.io', 'Ingress', 'ingresses'],
+  ] as const
+).map(([group, kind, resource]) => ({ group, kind, resource, versions: ['v1'], namespaced: true }));
+
+/** `Kind.group`, or a whole group: these describe objects without using them. */
+const IGNORED = new Set([
+  'Event',
+  'ComponentStatus',
+  'events.k8s.io',
+  'metrics.k8s.io',
+  'custom.metrics.k8s.io',
+  'external.metrics.k8s.io',
+  'wgpolicyk8s.io',
+  'openreports.io',
+  'reports.kyverno.io',
+  'AdmissionReport.kyverno.io',
+  'ClusterAdmissionReport.kyverno.io',
+  'BackgroundScanReport.kyverno.io',
+  'ClusterBackgroundScanReport.kyverno.io',
+  'status.gatekeeper.sh',
+  'aquasecurity.github.io',
+  'spdx.softwarecomposition.kubescape.io',
+  'packages.operators.coreos.com',
+]);
+
+export function isIgnored(groupOrQualifiedKind: string): boolean {
+  return IGNORED.has(groupOrQualifiedKind);
+}
+
+export function isRequired(resource: Resource): boolean {
+  return REQUIRED_SOURCES.some((required) => resourceName(required) === resourceName(resource));
+}
+
+/** Whether a `--skip-source` value, `RESOURCE.GROUP` or `GROUP`, covers a kind. */
+export function covers(skip: string, resource: { resource: string; group: string }): boolean {
+  return skip === resource.group || skip === resourceName(resource);
+}
+
+export function skippedSource(source: string, flag = '--skip-source'): Unchecked {
+  return { source, message: `left out by ${flag}`, skipped: true };
+}
