@@ -1,0 +1,53 @@
+import { createHash } from 'node:crypto';
+import type { ClusterIdentity } from '../cluster/client.ts';
+import { CONFIG_KINDS, type ConfigName } from '../references/model.ts';
+import { at, isObject, parseJson, stringAt, type JsonObject } from '../util/json.ts';
+
+/** Every version that was ever released must stay readable; each has a fixture among the tests. */
+export const FORMAT_VERSION = 1;
+
+export const FILES = { manifest: 'run.json', entries: 'objects.jsonl', outcomes: 'outcomes.json' };
+
+/** A folder has this ending until all of it is on disk. Nothing has been deleted by then. */
+export const UNFINISHED = '.partial';
+
+export interface Manifest {
+  format: number;
+  cluster: ClusterIdentity & { context?: string };
+  /** All that the run was about to delete. */
+  objects: (ConfigName & { saved: boolean })[];
+}
+
+/** A ConfigMap as it was, or a Secret as base64 of an age file. */
+export type Entry = ConfigName & ({ object: JsonObject } | { age: string });
+
+export function encodeEntry(entry: Entry): string {
+  const { kind, namespace, name } = entry;
+  const content = 'age' in entry ? { age: entry.age } : { object: entry.object };
+  return `${JSON.stringify({ kind, namespace, name, sha256: checksumOf(entry), ...content })}\n`;
+}
+
+export function decodeEntry(line: string): Entry | 'cut off' | 'edited' {
+  const parsed = parseJson(line);
+  if (!isObject(parsed)) return 'cut off';
+  const name = configNameIn(parsed);
+  const { age, object } = parsed;
+  const entry =
+    name && (typeof age === 'string' ? { ...name, age } : isObject(object) ? { ...name, object } : undefined);
+  return entry && checksumOf(entry) === parsed.sha256 ? entry : 'edited';
+}
+
+export function configNameIn(value: unknown): ConfigName | undefined {
+  const kind = CONFIG_KINDS.find((each) => each === at(value, 'kind'));
+  const namespace = stringAt(value, 'namespace');
+  const name = stringAt(value, 'name');
+  return kind && namespace && name ? { kind, namespace, name } : undefined;
+}
+
+/** Of a Secret's ciphertext: a checksum of its plain text would let a weak password be guessed. */
+function checksumOf(entry: Entry): string {
+  const content = 'age' in entry ? entry.age : entry.object;
+  return createHash('sha256')
+    .update(JSON.stringify([entry.kind, entry.namespace, entry.name, content]))
+    .digest('hex');
+}
