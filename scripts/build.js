@@ -1,0 +1,48 @@
+// Bundles src/ into dist/, with the licenses of all that went into it.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+/** These do not declare it, so their unused parts (a class for each API, yargs' help) would load on every start. */
+const withoutSideEffects = {
+  name: 'without-side-effects',
+  setup(bundler) {
+    bundler.onResolve({ filter: /.*/ }, async ({ path, importer, resolveDir, kind, pluginData }) => {
+      if (pluginData || !/node_modules[\\/](@kubernetes|yargs)[\\/]/.test(importer)) return undefined;
+      return { ...(await bundler.resolve(path, { importer, resolveDir, kind, pluginData: true })), sideEffects: false };
+    });
+  },
+};
+
+rmSync('dist', { recursive: true, force: true });
+const { metafile } = await build({
+  entryPoints: ['src/main.ts'],
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  minify: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  legalComments: 'none',
+  metafile: true,
+  plugins: [withoutSideEffects],
+  banner: {
+    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
+  },
+});
+
+const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+const packages = new Set(bundled.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+const notices = [...packages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [
+    `${name} ${version} (${license})`,
+    ...texts.map((file) => readFileSync(join(folder, file), 'utf8').trim()),
+  ].join('\n\n');
+});
+writeFileSync('dist/THIRD-PARTY-LICENSES', `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);

@@ -1,0 +1,26 @@
+import { setMaxListeners } from 'node:events';
+import { isatty } from 'node:tty';
+import { run } from './cli/run.ts';
+import { codeOf, Failure } from './util/failure.ts';
+
+const stop = new AbortController();
+setMaxListeners(0, stop.signal);
+
+// No signal ends the process, however often it comes: a sweep still has to put back what is needed.
+for (const [signal, exitCode] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 })) {
+  process.on(signal, () => stop.abort(new Failure(`stopped by ${signal}`, exitCode)));
+}
+
+// A reader that has seen enough (`| head`) is no error. Output that is lost in another way is.
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error) => {
+  if (codeOf(error) === 'EPIPE') return;
+  stop.abort(new Failure(`cannot write the output (${codeOf(error)})`));
+  process.exitCode ||= 1;
+});
+
+const { env, platform, stdout, stderr } = process;
+const host = { env, platform, stdout, stderr, stop, stdin: () => process.stdin, stdinIsTerminal: isatty(0) };
+void run(process.argv.slice(2), host).then((exitCode) => {
+  if (exitCode !== 0) process.exitCode = exitCode;
+});

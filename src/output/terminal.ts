@@ -1,0 +1,142 @@
+import { createInterface } from 'node:readline';
+import { Chalk, type ChalkInstance } from 'chalk';
+import { dump } from 'js-yaml';
+import type { Host, Output } from '../host.ts';
+import { Failure, messageOf } from '../util/failure.ts';
+import type { JsonObject } from '../util/json.ts';
+import { unlessAborted } from '../util/waiting.ts';
+import { Progress } from './progress.ts';
+import { plain, plainJson } from './text.ts';
+
+interface Settings {
+  output: string;
+  headers: boolean;
+  quiet: boolean;
+  verbose: boolean;
+}
+
+/** The one place that prints: results to stdout, all else to stderr. */
+export class Terminal {
+  /** What `-o json` and `-o yaml` print at the end, however the run ends. Commands fill it as they go. */
+  readonly document: JsonObject = { version: 1, dryRun: true, items: [], unchecked: [] };
+  readonly errors: string[] = [];
+  readonly color: ChalkInstance;
+  private readonly warnings: string[] = [];
+  private readonly host: Host;
+  private readonly errorColor: ChalkInstance;
+  private readonly progressLine: Progress;
+  private settings: Settings;
+  private exitCode = 0;
+
+  constructor(host: Host, output: string) {
+    const colorFor = ({ isTTY }: Output): ChalkInstance =>
+      new Chalk({ level: isTTY && !host.env.NO_COLOR && host.env.TERM !== 'dumb' ? 1 : 0 });
+    this.host = host;
+    this.color = colorFor(host.stdout);
+    this.errorColor = colorFor(host.stderr);
+    this.progressLine = new Progress(host.stderr);
+    this.settings = { output, headers: true, quiet: false, verbose: false };
+  }
+
+  configure(settings: Settings): void {
+    this.settings = settings;
+  }
+
+  get wantsDocument(): boolean {
+    return this.settings.output === 'json' || this.settings.output === 'yaml';
+  }
+
+  get canAsk(): boolean {
+    return this.host.stdinIsTerminal && this.host.stderr.isTTY === true;
+  }
+
+  /** Whether the person at the prompt sees the results, which a pipe or a file would take away. */
+  get resultsAreOnScreen(): boolean {
+    return this.host.stdout.isTTY === true && !this.wantsDocument && this.settings.output !== 'name';
+  }
+
+  /** The lines may hold color, so whoever built them has made the cluster's text plain. */
+  results(lines: readonly string[]): void {
+    this.write(this.host.stdout, lines);
+  }
+
+  /** Goes below a table, but not into output that a script reads. */
+  summary(text: string): void {
+    const { output, headers } = this.settings;
+    if (headers && (output === 'table' || output === 'wide')) this.results([plain(text)]);
+    else if (!this.wantsDocument) this.note(text);
+  }
+
+  /** Sets a summary apart from its table. */
+  gap(): void {
+    if (this.settings.headers && !this.wantsDocument) this.results(['']);
+  }
+
+  note(text: string): void {
+    if (!this.settings.quiet) this.write(this.host.stderr, [plain(text)]);
+  }
+
+  warn(text: string): void {
+    this.warnings.push(text);
+    if (!this.settings.quiet) this.write(this.host.stderr, [`${this.errorColor.yellow('Warning:')} ${plain(text)}`]);
+  }
+
+  fail(error: unknown): void {
+    const message =
+      error instanceof Failure ? error.message : `unexpected failure (${messageOf(error)}); please report this`;
+    this.exitCode = Math.max(this.exitCode, error instanceof Failure ? error.exitCode : 1);
+    if (this.errors.includes(message)) return;
+    this.errors.push(message);
+    if (!this.settings.quiet) this.write(this.host.stderr, [`${this.errorColor.red('error:')} ${plain(message)}`]);
+  }
+
+  readonly debug = (text: string): void => {
+    if (this.settings.verbose) this.note(text);
+  };
+
+  readonly progress = (text: string): void => {
+    if (!this.settings.quiet && !this.settings.verbose) this.progressLine.show(plain(text));
+  };
+
+  /** Only a clear yes is one. `shown` is for a plan that did not go to the screen. */
+  async confirm(question: readonly string[], shown: readonly string[] = []): Promise<boolean> {
+    const { stderr, stop } = this.host;
+    this.write(stderr, [...shown, '']);
+    stderr.write(`${question.map(plain).join('\n')} [y/N] `);
+    const lines = createInterface({ input: this.host.stdin(), terminal: false });
+    let answer: string | undefined;
+    try {
+      const typed = new Promise<string | undefined>((resolve) =>
+        lines.once('line', resolve).once('close', () => resolve(undefined)),
+      );
+      answer = await unlessAborted(typed, stop.signal);
+    } finally {
+      lines.close();
+      if (answer === undefined) stderr.write('\n');
+    }
+    return /^y(es)?$/i.test(answer?.trim() ?? '');
+  }
+
+  /** Prints the document, if one was asked for, and gives the exit code of the failures. */
+  finish(): number {
+    this.progressLine.clear();
+    const document = { ...this.document, warnings: this.warnings, errors: this.errors.map((message) => ({ message })) };
+    const { output, quiet } = this.settings;
+    // A log collector takes each line for an entry.
+    if (output === 'json') this.results([plainJson(document, quiet ? 0 : 2)]);
+    if (output === 'yaml')
+      this.results(
+        dump(JSON.parse(JSON.stringify(document)), { lineWidth: -1 })
+          .trimEnd()
+          .split('\n')
+          .map(plain),
+      );
+    return this.exitCode;
+  }
+
+  private write(output: Output, lines: readonly string[]): void {
+    if (lines.length === 0) return;
+    this.progressLine.clear();
+    output.write(`${lines.join('\n')}\n`);
+  }
+}
