@@ -1,0 +1,29 @@
+// What a cluster test imports. Tests share one control plane, each in namespaces of its own.
+import { afterAll, beforeAll, describe, inject } from 'vitest';
+import { startControlPlane } from './control-plane.js';
+import { driverFor } from './driver.js';
+import { reportSkipped } from './programs.js';
+
+const plane = inject('plane');
+
+export const cluster = plane ? driverFor(plane) : {};
+export const onCluster = describe.skipIf(!plane);
+
+/** For tests that also need something else; `found` is what looking for it gave. */
+export function onClusterWith(found, what, remedy) {
+  if (plane && !found) reportSkipped(`the tests that need ${what}`, remedy);
+  return describe.skipIf(!plane || !found);
+}
+
+/** For tests that break or fill a whole cluster. Call it inside a suite; the driver is filled in before its tests. */
+export function ownCluster(options = { controllers: false }) {
+  const driver = {};
+  let stop;
+  beforeAll(async () => {
+    const started = await startControlPlane(plane.programs, typeof options === 'function' ? await options() : options);
+    stop = started.stop;
+    Object.assign(driver, driverFor(started.plane));
+  });
+  afterAll(() => stop?.());
+  return driver;
+}

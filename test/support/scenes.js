@@ -1,0 +1,27 @@
+import { deployment, family, namesOf } from './objects.js';
+
+/** A family of each kind, whose newest member a Deployment with limit 0 uses. All the others are garbage. */
+export async function sceneWithGarbage(
+  driver,
+  { size = 3, kinds = ['ConfigMap', 'Secret'], namespace: given, ...options } = {},
+) {
+  const namespace = given ?? (await driver.namespace());
+  const families = kinds.map((kind) => family(kind, namespace, kind === 'Secret' ? 'keys' : 'config', size, options));
+  await Promise.all(families.map(driver.api.createAll));
+  const used = families.map((members) => members.at(-1));
+  await driver.api.apply(deployment(namespace, 'web', used));
+  const garbage = families.flatMap((members) => members.slice(0, -1));
+  const backupDir = driver.tempFolder();
+  return {
+    namespace,
+    used,
+    garbage,
+    backupDir,
+    oldest: families.map(([first]) => first),
+    all: namesOf([...used, ...garbage]),
+    flags: ['-n', namespace, '--backup-dir', backupDir],
+    existing: () => driver.api.names(namespace),
+    /** What `kubectl apply` of an old revision comes to, where it finds the old objects in place. */
+    revertTo: (uses) => driver.api.apply(deployment(namespace, 'web', uses)),
+  };
+}

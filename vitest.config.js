@@ -1,0 +1,21 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    // Cluster tests mostly wait for other processes.
+    maxWorkers: 3,
+    projects: [
+      { test: { name: 'unit', include: ['test/**/*.test.js'], exclude: ['test/e2e/**'], testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'cluster',
+          include: ['test/e2e/**/*.test.js'],
+          globalSetup: 'test/support/global-setup.js',
+          testTimeout: 240_000,
+          hookTimeout: 240_000,
+          maxConcurrency: 3,
+        },
+      },
+    ],
+  },
+});
