@@ -1,19 +1,24 @@
 // Bundles src/ into dist/, with the licenses of all that went into it.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-/** These do not declare it, so their unused parts (a class for each API, yargs' help) would load on every start. */
-const withoutSideEffects = {
-  name: 'without-side-effects',
+/** Parsing unused code would cost more than a small run's requests. */
+const withoutUnusedParts = {
+  name: 'without-unused-parts',
   setup(bundler) {
     bundler.onResolve({ filter: /.*/ }, async ({ path, importer, resolveDir, kind, pluginData }) => {
-      if (pluginData || !/node_modules[\\/](@kubernetes|yargs)[\\/]/.test(importer)) return undefined;
+      const [, from] = /node_modules[\\/](@kubernetes|yargs)[\\/]/.exec(importer) ?? [];
+      if (pluginData || !from || isBuiltin(path)) return undefined;
+      // KubeConfig gets a finished cluster and user, so it never parses, fetches, proxies or logs in.
+      if (from === '@kubernetes' && !path.startsWith('.')) return { path, namespace: 'unused' };
       return { ...(await bundler.resolve(path, { importer, resolveDir, kind, pluginData: true })), sideEffects: false };
     });
+    bundler.onLoad({ filter: /.*/, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
   },
 };
 
@@ -29,7 +34,7 @@ const { metafile } = await build({
   target: 'node20.19',
   legalComments: 'none',
   metafile: true,
-  plugins: [withoutSideEffects],
+  plugins: [withoutUnusedParts],
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },

@@ -46,6 +46,7 @@ export class Client {
   readonly target: Target;
   private readonly host: Host;
   private readonly requestTimeout: number;
+  private readonly compresses: boolean;
   private readonly log: (line: string) => void;
   private readonly closed = new AbortController();
   private readonly transports = new Map<string, Transport>();
@@ -56,6 +57,8 @@ export class Client {
     this.target = resolveTarget(flags, host);
     this.host = host;
     this.requestTimeout = flags.requestTimeout;
+    // Over loopback, compressing costs more than it saves.
+    this.compresses = !this.target.cluster['disable-compression'] && !isLoopback(this.target.server);
     this.log = log;
   }
 
@@ -66,7 +69,7 @@ export class Client {
 
   async identity(): Promise<ClusterIdentity> {
     const { ca } = (await unlessAborted(this.open(), this.host.stop.signal)).credentials.tls;
-    const caSha256 = ca ? createHash('sha256').update(ca.toString().replace(/\s/g, '')).digest('hex') : '';
+    const caSha256 = ca ? createHash('sha256').update(ca.replace(/\s/g, '')).digest('hex') : '';
     return { server: serverName(this.target.server), caSha256 };
   }
 
@@ -116,13 +119,12 @@ export class Client {
 
   private async attempt<T>({ credentials, transport }: Session, request: Request, read: Reader<T>): Promise<T> {
     const { method = 'GET', path, signal } = request;
-    const { server, cluster } = this.target;
+    const { server } = this.target;
     const headers = {
       ...credentials.headers,
       'User-Agent': `kubectl-cfg-gc/${VERSION}`,
       Accept: request.accept ?? 'application/json',
-      // Over loopback, compressing costs more than it saves.
-      ...(!cluster['disable-compression'] && !isLoopback(server) && { 'Accept-Encoding': 'gzip' }),
+      ...(this.compresses && { 'Accept-Encoding': 'gzip' }),
       ...(request.body && { 'Content-Type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' }),
     };
     const cancel = new AbortController();
@@ -175,7 +177,7 @@ export class Client {
       this.session = undefined;
       throw error;
     }
-    const certificate = credentials.tls.cert?.toString() ?? '';
+    const certificate = credentials.tls.cert ?? '';
     const transport =
       this.transports.get(certificate) ??
       new Transport(server, credentials.tls, proxyFor(server, stringAt(cluster, 'proxy-url'), this.host.env));

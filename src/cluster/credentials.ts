@@ -9,7 +9,7 @@ import { runExecPlugin } from './exec-plugin.ts';
 import { serverName, type Target } from './target.ts';
 
 export interface Credentials {
-  tls: Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
+  tls: { ca?: string; cert?: string; key?: string; servername?: string; rejectUnauthorized?: boolean };
   headers: Record<string, string | string[]>;
   expiresAt: number;
 }
@@ -46,10 +46,20 @@ export async function loadCredentials(target: Target, host: Host, signal: AbortS
   if (authorization) headers.Authorization = authorization;
   const { cert, key } = exec?.cert ? exec : options;
   return {
-    tls: { ca, cert, key, ...(cluster['tls-server-name'] ? { servername } : {}), rejectUnauthorized: !insecure },
+    tls: {
+      ca: pem(ca),
+      cert: pem(cert),
+      key: pem(key),
+      ...(cluster['tls-server-name'] ? { servername } : {}),
+      rejectUnauthorized: !insecure,
+    },
     headers,
     expiresAt: exec?.expiresAt ?? (tokenFile ? Date.now() + TOKEN_FILE_LIFETIME : Infinity),
   };
+}
+
+function pem(value: unknown): string | undefined {
+  return Buffer.isBuffer(value) || typeof value === 'string' ? value.toString() : undefined;
 }
 
 async function applyKubeConfig({ cluster, user, server }: Target, token: string | undefined): Promise<RequestOptions> {

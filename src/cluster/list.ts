@@ -1,6 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import { Failure, messageOf } from '../util/failure.ts';
 import { arrayAt, isObject, stringAt, type JsonObject } from '../util/json.ts';
+import { cancelling } from '../util/waiting.ts';
 import type { Client } from './client.ts';
 import { readPage } from './page.ts';
 import { hasStatus, unexpectedAnswer } from './request-error.ts';
@@ -19,8 +19,13 @@ export type Reducer<T> = (object: JsonObject) => T | undefined;
 
 interface Page<T> {
   reduced: T[];
-  unreduced: JsonObject[];
   next?: string;
+}
+
+interface Fetch<T> {
+  token: string;
+  guessed: Promise<string | undefined>;
+  page: Promise<Page<T>>;
 }
 
 const RESTARTS = 3;
@@ -34,7 +39,7 @@ export async function list<T>(
 ): Promise<T[]> {
   for (let restarts = 0; ; restarts++) {
     try {
-      return await listPages(client, resource, options, reduce);
+      return await cancelling(options.signal, (signal) => listPages(client, resource, { ...options, signal }, reduce));
     } catch (error) {
       // The token that comes with a 410 would continue in another snapshot.
       if (!hasStatus(error, 410) || restarts >= RESTARTS) throw error;
@@ -69,35 +74,40 @@ async function listPages<T>(
     }
   };
 
-  const fetchPage = (token?: string): Promise<Page<T>> => {
+  const fetchPage = (token: string, onToken: (token: string) => void): Promise<Page<T>> => {
     const query = new URLSearchParams({ limit: String(chunkSize), ...(token && { continue: token }) });
-    return client.send(
-      { path: `${collectionPath(resource, version, namespace)}?${query.toString()}`, signal },
-      async (body) => {
-        const reduced: T[] = [];
-        const page = await readPage(body, (item) => reduceInto(reduced, checked(item)));
-        if (!page || !isListOf(resource, version, page)) throw notTheList();
-        const next = stringAt(page, 'metadata', 'continue');
-        if (next && next === token) throw notTheList();
-        return { reduced, unreduced: arrayAt(page, 'items').map(checked), next };
-      },
+    const path = `${collectionPath(resource, version, namespace)}?${query.toString()}`;
+    return client.send({ path, signal }, async (body) => {
+      const reduced: T[] = [];
+      const page = await readPage(body, { onItem: (item) => reduceInto(reduced, checked(item)), onToken });
+      if (!page || !isListOf(resource, version, page)) throw notTheList();
+      const next = stringAt(page, 'metadata', 'continue');
+      if (next === token) throw notTheList();
+      for (const item of arrayAt(page, 'items').map(checked)) reduceInto(reduced, item);
+      return { reduced, next };
+    });
+  };
+  const start = (token: string): Fetch<T> => {
+    let guess: (token?: string) => void = () => {};
+    const guessed = new Promise<string | undefined>((resolve) => (guess = resolve));
+    const page = fetchPage(token, guess);
+    page.then(
+      () => guess(),
+      () => guess(),
     );
+    return { token, guessed, page };
   };
 
-  const results: T[] = [];
-  let coming: Promise<Page<T>> | undefined = fetchPage();
-  while (coming) {
-    const page: Page<T> = await coming;
-    coming = page.next ? fetchPage(page.next) : undefined;
-    if (coming) {
-      // The server prepares the next page while this one is searched. Its failure is seen when it is awaited.
-      coming.catch(() => {});
-      await setImmediate();
-    }
-    for (const result of page.reduced) results.push(result);
-    for (const item of page.unreduced) reduceInto(results, item);
+  // The server prepares the next page while this one arrives. Only the token of a whole, checked page is followed.
+  const pages: T[][] = [];
+  for (let current = start(''); ;) {
+    const guess = await current.guessed;
+    const ahead = guess === undefined ? undefined : start(guess);
+    const { reduced, next } = await current.page;
+    pages.push(reduced);
+    if (!next) return pages.flat();
+    current = ahead?.token === next ? ahead : start(next);
   }
-  return results;
 }
 
 function isListOf(resource: Resource, version: string, page: JsonObject): boolean {

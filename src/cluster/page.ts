@@ -1,43 +1,51 @@
-import { JSONParser } from '@streamparser/json';
+import { StringDecoder } from 'node:string_decoder';
+import type { JSONParser } from '@streamparser/json';
 import { isObject, parseJson, type JsonObject } from '../util/json.ts';
 
 /** `limit` counts objects, not bytes. Past this a page is parsed as it comes, which is slower but needs no room. */
 const LARGEST_BUFFERED_PAGE = 16 * 2 ** 20;
 
-/**
- * Parses one page of a list; undefined if it is not a whole JSON object.
- * The items of an oversized page go to `onItem` one by one, and are missing from the result.
- */
+const LEADING_TOKEN = /^[^[]{0,500}"continue":"([\w=-]+)"/;
+
+export interface PageListener {
+  /** Gets the items of an oversized page one by one. They are then missing from the result. */
+  onItem: (item: unknown) => void;
+  /** Gets a guess at the page's continue token, long before the page has been parsed. */
+  onToken: (token: string) => void;
+}
+
+/** Parses one page of a list; undefined if it is not a whole JSON object. */
 export async function readPage(
   body: AsyncIterable<Buffer>,
-  onItem: (item: unknown) => void,
+  { onItem, onToken }: PageListener,
 ): Promise<JsonObject | undefined> {
-  const buffered: Buffer[] = [];
-  let size = 0;
+  const decoder = new StringDecoder();
+  let text = '';
   let streaming: StreamingPage | undefined;
   for await (const part of body) {
-    buffered.push(part);
-    size += part.length;
-    if (size <= LARGEST_BUFFERED_PAGE) continue;
-    streaming ??= new StreamingPage();
-    for (const each of buffered.splice(0)) streaming.write(each).forEach(onItem);
+    const isFirst = text === '' && !streaming;
+    text += decoder.write(part);
+    const token = isFirst && LEADING_TOKEN.exec(text)?.[1];
+    if (token) onToken(token);
+    if (!streaming && text.length <= LARGEST_BUFFERED_PAGE) continue;
+    streaming ??= new StreamingPage((await import('@streamparser/json')).JSONParser);
+    streaming.write(text).forEach(onItem);
+    text = '';
   }
   if (streaming) return streaming.end();
-  const page = parseJson(Buffer.concat(buffered, size).toString());
+  const page = parseJson(text + decoder.end());
   return isObject(page) ? page : undefined;
 }
 
 class StreamingPage {
-  private readonly parser = new JSONParser({
-    paths: ['$.kind', '$.apiVersion', '$.metadata', '$.items.*'],
-    keepStack: false,
-    stringBufferSize: 64 * 1024,
-  });
+  private readonly parser: JSONParser;
   private readonly envelope: JsonObject = { items: [] };
   private readonly items: unknown[] = [];
   private broken = false;
 
-  constructor() {
+  constructor(Parser: typeof JSONParser) {
+    const paths = ['$.kind', '$.apiVersion', '$.metadata', '$.items.*'];
+    this.parser = new Parser({ paths, keepStack: false, stringBufferSize: 64 * 1024 });
     this.parser.onValue = ({ key, value }) => {
       if (typeof key === 'number') this.items.push(value);
       else this.envelope[key ?? ''] = value;
@@ -48,8 +56,8 @@ class StreamingPage {
   }
 
   /** The items that this part completes. */
-  write(part: Buffer): unknown[] {
-    if (!this.broken) this.parser.write(part);
+  write(part: string): unknown[] {
+    if (!this.broken) this.parser.write(Buffer.from(part));
     return this.items.splice(0);
   }
 

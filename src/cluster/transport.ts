@@ -1,16 +1,17 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
-import { createSecureContext } from 'node:tls';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import { createGunzip } from 'node:zlib';
 import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
-import { SocksProxyAgent } from 'socks-proxy-agent';
 import { Failure, messageOf } from '../util/failure.ts';
 import type { Credentials } from './credentials.ts';
 import { serverName } from './target.ts';
 
 /** The most requests that are ever in flight, and so the most connections. */
-export const MAX_IN_FLIGHT = 16;
+export const MAX_IN_FLIGHT = 32;
+/** Writes cost the server more than reads, and more at once are no faster. */
+export const WRITES_IN_FLIGHT = 16;
 
 export interface Exchange {
   method: string;
@@ -30,24 +31,18 @@ export interface Answer {
 export class Transport {
   private readonly server: URL;
   private readonly tls: Credentials['tls'];
-  private readonly agent: http.Agent;
+  private readonly agent: Promise<http.Agent>;
 
   constructor(server: URL, tls: Credentials['tls'], proxy: URL | undefined) {
     this.server = server;
     this.tls = tls;
-    const secure = server.protocol === 'https:';
-    const pool = { keepAlive: true, maxSockets: MAX_IN_FLIGHT };
-    const options = { ...pool, ...(secure && { secureContext: secureContextFor(tls) }) };
-    if (!proxy) this.agent = secure ? new https.Agent(options) : new http.Agent(options);
-    else if (proxy.protocol.startsWith('socks'))
-      this.agent = new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), pool);
-    else this.agent = new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy });
+    this.agent = agentFor(server.protocol === 'https:' ? secureContextFor(tls) : undefined, proxy);
   }
 
-  send({ method, path, headers, body, signal }: Exchange): Promise<Answer> {
+  async send({ method, path, headers, body, signal }: Exchange): Promise<Answer> {
     const url = `${serverName(this.server)}${path}`;
     const length = body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) };
-    const options = { ...this.tls, method, headers: { ...headers, ...length }, agent: this.agent, signal };
+    const options = { ...this.tls, method, headers: { ...headers, ...length }, agent: await this.agent, signal };
     return new Promise((resolve, reject) => {
       const request = (this.server.protocol === 'https:' ? https : http).request(url, options, (response) => {
         const gzipped = response.headers['content-encoding'] === 'gzip';
@@ -63,11 +58,21 @@ export class Transport {
   }
 
   close(): void {
-    this.agent.destroy();
+    void this.agent.then((agent) => agent.destroy());
   }
 }
 
-function secureContextFor({ ca, cert, key }: Credentials['tls']): ReturnType<typeof createSecureContext> {
+async function agentFor(secureContext: SecureContext | undefined, proxy: URL | undefined): Promise<http.Agent> {
+  const options = { keepAlive: true, maxSockets: MAX_IN_FLIGHT, secureContext };
+  if (!proxy) return secureContext ? new https.Agent(options) : new http.Agent(options);
+  if (!proxy.protocol.startsWith('socks'))
+    return new (secureContext ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy });
+  const { SocksProxyAgent } = await import('socks-proxy-agent');
+  // Go lets the proxy look the name up.
+  return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), options);
+}
+
+function secureContextFor({ ca, cert, key }: Credentials['tls']): SecureContext {
   try {
     return createSecureContext({ ca, cert, key });
   } catch (error) {

@@ -7,6 +7,7 @@ import type { Generated } from '../plan/generated.ts';
 import { toDelete, type Verdict } from '../plan/plan.ts';
 import type { Inventory } from '../scan/inventory.ts';
 import { Ledger } from '../sweep/ledger.ts';
+import { mapLazily } from '../util/collections.ts';
 import { count } from '../util/units.ts';
 import type { Session } from './session.ts';
 
@@ -95,7 +96,7 @@ export class PruneReport {
     if (!terminal.wantsDocument) return;
     const { verdicts, doomed, ledger } = this;
     const real = options.dryRun === 'none';
-    terminal.document.items = verdicts.map((verdict) =>
+    terminal.document.items = mapLazily(verdicts, (verdict) =>
       verdictItem(verdict, real && verdict.action === 'delete' ? ledger.resultOf(verdict.object) : undefined),
     );
     const freed = real && { deleted: this.deleted().length, freedBytes: bytesOf(this.deleted()) };

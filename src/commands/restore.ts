@@ -3,7 +3,7 @@ import { contentsOf, objectIn, type Availability, type Contents } from '../backu
 import { decryptionWith, type Decrypt } from '../backup/encryption.ts';
 import type { Entry } from '../backup/format.ts';
 import { isOfCluster, readEntries, readRuns, type Run } from '../backup/reader.ts';
-import { MAX_IN_FLIGHT } from '../cluster/transport.ts';
+import { WRITES_IN_FLIGHT } from '../cluster/transport.ts';
 import { recreate } from '../cluster/writes.ts';
 import { countByKind } from '../output/plan-table.ts';
 import { objectColumns, tableLines } from '../output/table.ts';
@@ -123,7 +123,7 @@ async function createAll(
       item.message = messageOf(error);
     }
   };
-  await pMap(readEntries(run), create, { concurrency: MAX_IN_FLIGHT });
+  await pMap(readEntries(run), create, { concurrency: WRITES_IN_FLIGHT });
 }
 
 function itemTable(items: readonly Item[], headers: boolean): string[] {

@@ -12,6 +12,7 @@ import type { Unchecked } from '../scan/sources.ts';
 import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { count } from '../util/units.ts';
+import { cancelling } from '../util/waiting.ts';
 
 /** What all commands share: the options, the terminal, the cluster and the first scan. */
 export class Session {
@@ -112,7 +113,12 @@ export class Session {
   private async read(podSpecsOnly: boolean): Promise<Inventory> {
     if (this.fromFiles)
       return scanObjects(await readSavedOutput(this.options.files, this.host), this.scope, Date.now());
-    await this.scanner.checkNamespaces(this.signal);
-    return this.scanner.scan({ signal: this.signal, podSpecsOnly });
+    return cancelling(this.signal, async (signal) => {
+      const scanning = this.scanner.scan({ signal, podSpecsOnly });
+      // A wrong namespace is the better explanation of a failed scan, so that is awaited first.
+      scanning.catch(() => {});
+      await this.scanner.checkNamespaces(signal);
+      return scanning;
+    });
   }
 }

@@ -1,5 +1,5 @@
+import { stripVTControlCharacters } from 'node:util';
 import Table from 'cli-table3';
-import { chunks } from '../util/collections.ts';
 import { plain } from './text.ts';
 
 export interface Column<Row> {
@@ -21,8 +21,8 @@ const BORDERS = [
 const CHARS = { ...Object.fromEntries(BORDERS.map((border) => [border, ''])), middle: '   ' };
 const STYLE = { 'padding-left': 0, 'padding-right': 0, head: [], border: [], compact: true };
 
-/** cli-table3 takes time in the square of its rows. */
-const ROWS_AT_ONCE = 10;
+/** cli-table3 takes time in the square of its rows, and seconds for 20,000 even in chunks. */
+const MOST_ROWS_TO_LAY_OUT = 200;
 
 /** Borderless like kubectl's, and like it never cuts or wraps a cell. Columns that are `false` are left out. */
 export function tableLines<Row>(
@@ -32,29 +32,27 @@ export function tableLines<Row>(
 ): string[] {
   if (rows.length === 0) return [];
   const columns = wanted.filter((column) => column !== false);
-  const widths = columns.map(({ header }) => (headers ? header.length : 1));
   const cells = rows.map((row) =>
-    columns.map(({ text, paint }, index) => {
-      const cell = plain(text(row));
-      // A character outside ASCII may take two columns.
-      widths[index] = Math.max(widths[index] ?? 0, cell.length + (cell.match(/[^ -~]/g)?.length ?? 0));
-      return paint ? paint(cell, row) : cell;
-    }),
+    columns.map(({ text, paint }) => (paint ? paint(plain(text(row)), row) : plain(text(row)))),
   );
-  // The last column needs no padding, and is by far the longest to measure.
-  return chunks(headers ? [columns.map(({ header }) => header), ...cells] : cells, ROWS_AT_ONCE).flatMap((chunk) => {
-    const table = new Table({
-      chars: CHARS,
-      style: STYLE,
-      colWidths: widths.slice(0, -1),
-      rowHeights: chunk.map(() => 1),
-    });
-    table.push(...chunk.map((row) => row.slice(0, -1)));
-    return table
-      .toString()
-      .split('\n')
-      .map((line, index) => `${line}   ${chunk[index]?.at(-1) ?? ''}`.trimEnd());
-  });
+  if (headers) cells.unshift(columns.map(({ header }) => header));
+  return (rows.length > MOST_ROWS_TO_LAY_OUT ? padded(cells) : laidOut(cells)).map((line) => line.trimEnd());
+}
+
+function laidOut(cells: string[][]): string[] {
+  const table = new Table({ chars: CHARS, style: STYLE });
+  table.push(...cells);
+  return table.toString().split('\n');
+}
+
+/** The same layout, as long as each character is one column wide, which those of names are. */
+function padded(cells: string[][]): string[] {
+  const widthOf = (cell: string): number => (cell.includes('\u001b') ? stripVTControlCharacters(cell) : cell).length;
+  const widths: number[] = [];
+  for (const row of cells) row.forEach((cell, index) => (widths[index] = Math.max(widths[index] ?? 0, widthOf(cell))));
+  return cells.map((row) =>
+    row.map((cell, index) => cell + ' '.repeat((widths[index] ?? 0) - widthOf(cell))).join(CHARS.middle),
+  );
 }
 
 interface Located {

@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline';
 import { Chalk, type ChalkInstance } from 'chalk';
-import { dump } from 'js-yaml';
 import type { Host, Output } from '../host.ts';
+import { chunks } from '../util/collections.ts';
 import { Failure, messageOf } from '../util/failure.ts';
-import type { JsonObject } from '../util/json.ts';
 import { unlessAborted } from '../util/waiting.ts';
+import { documentText, type Document } from './document.ts';
 import { Progress } from './progress.ts';
-import { plain, plainJson } from './text.ts';
+import { plain } from './text.ts';
 
 interface Settings {
   output: string;
@@ -18,7 +18,7 @@ interface Settings {
 /** The one place that prints: results to stdout, all else to stderr. */
 export class Terminal {
   /** What `-o json` and `-o yaml` print at the end, however the run ends. Commands fill it as they go. */
-  readonly document: JsonObject = { version: 1, dryRun: true, items: [], unchecked: [] };
+  readonly document: Document = { version: 1, dryRun: true, items: [], unchecked: [] };
   readonly errors: string[] = [];
   readonly color: ChalkInstance;
   private readonly warnings: string[] = [];
@@ -123,20 +123,14 @@ export class Terminal {
     const document = { ...this.document, warnings: this.warnings, errors: this.errors.map((message) => ({ message })) };
     const { output, quiet } = this.settings;
     // A log collector takes each line for an entry.
-    if (output === 'json') this.results([plainJson(document, quiet ? 0 : 2)]);
-    if (output === 'yaml')
-      this.results(
-        dump(JSON.parse(JSON.stringify(document)), { lineWidth: -1 })
-          .trimEnd()
-          .split('\n')
-          .map(plain),
-      );
+    const format = output === 'yaml' ? 'yaml' : quiet ? 'one-line json' : 'json';
+    if (this.wantsDocument) for (const text of documentText(document, format)) this.host.stdout.write(text);
     return this.exitCode;
   }
 
   private write(output: Output, lines: readonly string[]): void {
     if (lines.length === 0) return;
     this.progressLine.clear();
-    output.write(`${lines.join('\n')}\n`);
+    for (const chunk of chunks(lines, 1000)) output.write(`${chunk.join('\n')}\n`);
   }
 }

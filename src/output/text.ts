@@ -10,11 +10,9 @@ export function plain(text: string): string {
   return text.replace(UNPRINTABLE, escaped);
 }
 
-/** JSON leaves some of these characters as they are; its own line breaks are the only raw ones. */
-export function plainJson(value: unknown, indent: number): string {
-  return JSON.stringify(value, null, indent).replace(UNPRINTABLE, (character) =>
-    character === '\n' ? character : escaped(character),
-  );
+/** For JSON and YAML, which escape most of these themselves, and whose only raw line breaks are their own. */
+export function plainLines(text: string): string {
+  return /[^\n -~]/.test(text) ? text.split('\n').map(plain).join('\n') : text;
 }
 
 /** As in `a, b and 3 more`. */

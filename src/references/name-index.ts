@@ -2,14 +2,16 @@ const LONGEST_TAIL = 8;
 
 /** The names that are searched for. A search costs the same however many there are. */
 export class NameIndex {
-  private readonly namespacesByName = new Map<string, Set<string>>();
+  /** Most names are in one namespace, and a set for each would double the memory of a large run. */
+  private readonly namespacesByName = new Map<string, string | Set<string>>();
   private readonly lengthsByTail = new Map<string, number[]>();
   private readonly tailLength: number;
 
   constructor(objects: readonly { namespace: string; name: string }[]) {
     this.tailLength = objects.reduce((shortest, { name }) => Math.min(shortest, name.length), LONGEST_TAIL);
     for (const { namespace, name } of objects) {
-      this.namespacesByName.set(name, (this.namespacesByName.get(name) ?? new Set<string>()).add(namespace));
+      const known = this.namespacesByName.get(name);
+      this.namespacesByName.set(name, known === undefined ? namespace : asSet(known).add(namespace));
       const tail = name.slice(-this.tailLength);
       const lengths = this.lengthsByTail.get(tail) ?? [];
       if (!lengths.includes(name.length)) this.lengthsByTail.set(tail, [...lengths, name.length]);
@@ -17,7 +19,7 @@ export class NameIndex {
   }
 
   namespacesOf(name: string): ReadonlySet<string> {
-    return this.namespacesByName.get(name) ?? new Set();
+    return asSet(this.namespacesByName.get(name) ?? new Set());
   }
 
   /** The names that stand in a word and are not followed by a letter or a digit. */
@@ -33,4 +35,8 @@ export class NameIndex {
     }
     return names;
   }
+}
+
+function asSet(namespaces: string | Set<string>): Set<string> {
+  return typeof namespaces === 'string' ? new Set([namespaces]) : namespaces;
 }

@@ -92,7 +92,7 @@ export class ClusterScanner {
         sources,
         (source) => this.read(source, signal, (object) => searcher.search(source, object)),
         {
-          concurrency: MAX_IN_FLIGHT,
+          concurrency: listsAtOnce(sources),
         },
       );
 
@@ -156,4 +156,9 @@ export class ClusterScanner {
       ? readRequired(client, source, options, counting)
       : readAdditional(client, source, options, counting, isBuiltIn(source) ? undefined : own);
   }
+}
+
+/** A connection's handshake pays only if several lists share it. */
+function listsAtOnce(sources: readonly Resource[]): number {
+  return Math.min(MAX_IN_FLIGHT, Math.max(6, Math.ceil(sources.length / 10)));
 }

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Client } from '../cluster/client.ts';
 import { explained } from '../cluster/request-error.ts';
-import { MAX_IN_FLIGHT } from '../cluster/transport.ts';
+import { WRITES_IN_FLIGHT } from '../cluster/transport.ts';
 import { mayCreate } from '../cluster/writes.ts';
 import type { Generated } from '../plan/generated.ts';
 import { resourceOf } from '../references/model.ts';
@@ -21,7 +21,7 @@ export async function checkMayPutBack(
       const namespaces = unique(group.map(({ namespace }) => namespace));
       if (namespaces.length > 1 && (await mayCreate(client, kind, undefined, signal))) continue;
       const allowed = await pMap(namespaces, (namespace) => mayCreate(client, kind, namespace, signal), {
-        concurrency: MAX_IN_FLIGHT,
+        concurrency: WRITES_IN_FLIGHT,
       });
       if (allowed.every(Boolean)) continue;
       throw new Failure(

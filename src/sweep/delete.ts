@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Client } from '../cluster/client.ts';
 import { RequestError } from '../cluster/request-error.ts';
-import { MAX_IN_FLIGHT } from '../cluster/transport.ts';
+import { WRITES_IN_FLIGHT } from '../cluster/transport.ts';
 import { deleteObject } from '../cluster/writes.ts';
 import type { Generated } from '../plan/generated.ts';
 import { CHANGED } from './copies.ts';
@@ -34,7 +34,7 @@ export async function deleteAll(
       ledger.record(object, outcome, message);
     }
   };
-  await pMap(objects, deleteOne, { concurrency: MAX_IN_FLIGHT });
+  await pMap(objects, deleteOne, { concurrency: WRITES_IN_FLIGHT });
   if (stops.length > 0) throw stops[0];
 }
 

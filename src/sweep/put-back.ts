@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { MAX_IN_FLIGHT } from '../cluster/transport.ts';
+import { WRITES_IN_FLIGHT } from '../cluster/transport.ts';
 import { recreate } from '../cluster/writes.ts';
 import type { Generated } from '../plan/generated.ts';
 import { stillNamed } from '../plan/needed.ts';
@@ -82,7 +82,7 @@ async function putBack(
     const reason = reference ? `now named by ${describeReferrer(reference)}` : otherReason(object);
     if (reason && ledger.isRemoved(object)) await createAgain(object, reason, aftermath);
   };
-  await pMap(objects, consider, { concurrency: MAX_IN_FLIGHT });
+  await pMap(objects, consider, { concurrency: WRITES_IN_FLIGHT });
 }
 
 async function createAgain(object: Generated, reason: string, { scanner, copies, ledger }: Aftermath): Promise<void> {

@@ -18,7 +18,7 @@ import type { Ledger } from './ledger.ts';
 import { putBackWhatIsNamed } from './put-back.ts';
 import { rescan } from './rescan.ts';
 
-const BATCH_SIZE = 250;
+const BATCH_SIZE = 500;
 
 export interface Sweep {
   scanner: ClusterScanner;

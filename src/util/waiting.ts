@@ -23,6 +23,8 @@ export async function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | u
   }
 }
 
+const CANCELLED = new Error('cancelled');
+
 /** Runs work whose parts go side by side, and cancels the rest when it fails or the parent signal comes. */
 export async function cancelling<T>(
   parent: AbortSignal | undefined,
@@ -37,6 +39,6 @@ export async function cancelling<T>(
     return await work(controller.signal);
   } finally {
     parent?.removeEventListener('abort', forward);
-    controller.abort();
+    controller.abort(CANCELLED);
   }
 }
