@@ -18,7 +18,8 @@ export class BackupWriter {
     this.name = newRunName(Date.now());
     this.folder = join(backupDir, this.name);
     this.entries = this.guarded(() => {
-      mkdirSync(this.folder + UNFINISHED, { recursive: true, mode: 0o700 });
+      mkdirSync(backupDir, { recursive: true, mode: 0o700 });
+      mkdirSync(this.folder + UNFINISHED, { mode: 0o700 });
       return openSync(join(this.folder + UNFINISHED, FILES.entries), 'wx+', 0o600);
     });
   }

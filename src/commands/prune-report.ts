@@ -67,10 +67,7 @@ export class PruneReport {
       const added = [backup.name, ...(identity ? ['--identity', 'KEYFILE'] : [])];
       terminal.summary(`To undo: ${commandLine(options.args, 'restore', OF_THIS_RUN, added)}`);
     }
-    for (const note of this.lossNotes(deleted)) {
-      if (terminal.wantsDocument) terminal.warn(note);
-      else terminal.summary(note);
-    }
+    for (const note of this.lossNotes(deleted)) terminal.summary(note);
   }
 
   lossNotes(objects: readonly Generated[]): string[] {
@@ -99,7 +96,12 @@ export class PruneReport {
     terminal.document.items = mapLazily(verdicts, (verdict) =>
       verdictItem(verdict, real && verdict.action === 'delete' ? ledger.resultOf(verdict.object) : undefined),
     );
-    const freed = real && { deleted: this.deleted().length, freedBytes: bytesOf(this.deleted()) };
+    const deleted = this.deleted();
+    const freed = real && {
+      deleted: deleted.length,
+      freedBytes: bytesOf(deleted),
+      unrestorable: this.unsaved(deleted).length,
+    };
     terminal.document.summary = {
       keep: verdicts.length - doomed.length,
       delete: doomed.length,

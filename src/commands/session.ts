@@ -76,7 +76,11 @@ export class Session {
     );
     this.unchecked = this.terminal.document.unchecked = inventory.unchecked;
 
-    const unread = inventory.unchecked.filter(({ skipped }) => !skipped).map(({ source }) => source);
+    // Secrets come first, since to miss them also means that none is pruned.
+    const unread = inventory.unchecked
+      .filter(({ skipped }) => !skipped)
+      .map(({ source }) => source)
+      .sort((a, b) => Number(b === 'secrets') - Number(a === 'secrets'));
     if (unread.length === 0) return inventory;
     const problem = `${count(unread.length, 'source is', 'sources are')} unchecked (${someOf(unread, 3)})`;
     if (this.scope.strict) {

@@ -1,0 +1,65 @@
+// What can be counted of speed and of good manners. Times are the benchmark's job.
+import pMap from 'p-map';
+import { expect, test } from 'vitest';
+import { onCluster, ownCluster } from '../support/cluster.js';
+import { codesOf, named, NOW, PREVIEW } from '../support/driver.js';
+import { runBehindProxy } from '../support/fault-proxy.js';
+import { config, deployment, family, nameOf, range } from '../support/objects.js';
+import { sceneWithGarbage } from '../support/scenes.js';
+
+onCluster('requests', () => {
+  const own = ownCluster();
+
+  test('a dry run under -A makes no request per namespace or per object', async () => {
+    await sceneWithGarbage(own);
+    const few = await runBehindProxy(own, ['-A', ...PREVIEW]);
+    await pMap(range(1, 15), () => sceneWithGarbage(own), { concurrency: 8 });
+    const many = await runBehindProxy(own, ['-A', ...PREVIEW]);
+    expect([few.items.length, many.items.length]).toEqual([6, 96]);
+    expect(many.proxy.requests.length).toBe(few.proxy.requests.length);
+    expect(new Set(many.proxy.requests.map(({ headers }) => headers['user-agent']))).toEqual(
+      new Set(['kubectl-cfg-gc/0.1.0']),
+    );
+  });
+
+  test('deletes go side by side on few connections, with preconditions and a fresh read before each batch', async () => {
+    const namespace = await own.namespace();
+    const members = family('ConfigMap', namespace, 'app', 602);
+    const created = await pMap(members.slice(0, -1), own.api.create, { concurrency: 16 });
+    await own.api.createAll([members.at(-1), deployment(namespace, 'web', members.slice(-1))]);
+    const { proxy, summary } = await runBehindProxy(own, ['-n', namespace, ...NOW]);
+
+    expect(summary.deleted).toBe(601);
+    expect(proxy.connections).toBeLessThanOrEqual(32);
+    expect(proxy.mostInFlight).toBeGreaterThan(4);
+    expect(proxy.mostInFlight).toBeLessThanOrEqual(32);
+    expect(
+      Object.fromEntries(proxy.sent('DELETE').map(({ resource, body }) => [resource, JSON.parse(body).preconditions])),
+    ).toEqual(
+      Object.fromEntries(
+        created.map(({ metadata: { name, uid, resourceVersion } }) => [name, { uid, resourceVersion }]),
+      ),
+    );
+    const steps = proxy.requests
+      .map(({ method, resource }) => (method === 'DELETE' ? 'D' : resource === 'replicasets' ? 'r' : ''))
+      .join('');
+    expect(steps).toMatch(/^rrrD{500}rD{101}r$/);
+  });
+
+  test('an oversized page, with more possible mentions than are worth holding, is still searched to its end', async () => {
+    const namespace = await own.namespace();
+    const [garbage, mentioned, newest] = await own.api.createAll(family('ConfigMap', namespace, 'app', 3));
+    const lookalikes = range(1, 60_000)
+      .map((number) => `pod-${String(number).padStart(8, '0')}`)
+      .join(' é ');
+    const bulk = range(1, 19).map((number) => config('ConfigMap', namespace, `bulk${number}`, { value: lookalikes }));
+    await own.api.createAll([
+      ...bulk,
+      config('ConfigMap', namespace, 'z-last', { value: nameOf(mentioned) }),
+      deployment(namespace, 'web', [newest]),
+    ]);
+    const report = await runBehindProxy(own, ['-n', namespace, ...PREVIEW]);
+    expect([named(report, 'delete'), codesOf(report, nameOf(mentioned))]).toEqual([[nameOf(garbage)], ['mentioned']]);
+    expect(report.proxy.requests.filter(({ resource }) => resource === 'configmaps')).toHaveLength(2);
+  });
+});

@@ -1,0 +1,108 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { generateIdentity, identityToRecipient } from 'age-encryption';
+import { expect, test } from 'vitest';
+import { cluster, onCluster } from '../support/cluster.js';
+import { NOW, PREVIEW } from '../support/driver.js';
+import { FAULTS, startProxy } from '../support/fault-proxy.js';
+import { base64, deployment, family, nameOf, object } from '../support/objects.js';
+import { until } from '../support/processes.js';
+
+const MARKER = 'marker-of-a-secret-value';
+/** Base64 differs with where in a value the text starts. */
+const FORMS = [MARKER, ...['', 'x', 'xx'].map((prefix) => base64(prefix + MARKER).slice(4, -4))];
+
+onCluster('Secret values', () => {
+  test('reach no output and no file', async () => {
+    const { api } = cluster;
+    const namespace = await cluster.namespace();
+    const secrets = family('Secret', namespace, 'keys', 5, { data: undefined, stringData: { password: MARKER } });
+    const [mentioned, refused, reverted, , newest] = secrets;
+    newest.stringData = { password: MARKER, settings: `${MARKER}/${nameOf(mentioned)}.${MARKER} namespace: ${MARKER}` };
+    refused.metadata.annotations = { refused: 'true' };
+    await cluster.kubectl(['apply', '--validate=false', '-f', '-'], {
+      input: secrets.map((each) => JSON.stringify(each)).join('\n'),
+    });
+    await api.apply(deployment(namespace, 'web', [newest]));
+
+    for (const [action, expression] of [
+      ['Warn', 'false'],
+      ['Deny', `oldObject == null || !('refused' in oldObject.metadata.annotations)`],
+    ]) {
+      const name = `${namespace}-${action.toLowerCase()}`;
+      const resourceRules = [
+        { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE', 'DELETE'], resources: ['secrets'] },
+      ];
+      const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
+      const messageExpression = `'it holds ' + string((object == null ? oldObject : object).data.password)`;
+      await api.createAll([
+        object('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy', undefined, name, {
+          spec: {
+            matchConstraints: { resourceRules, namespaceSelector },
+            validations: [{ expression, messageExpression }],
+          },
+        }),
+        object('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicyBinding', undefined, name, {
+          spec: { policyName: name, validationActions: [action] },
+        }),
+      ]);
+    }
+    // The plant works: kubectl itself shows the value, in a warning and in a refusal.
+    await until('the policies', async () => {
+      const { stderr } = await cluster.start('kubectl', [
+        'delete',
+        'secret',
+        nameOf(refused),
+        '-n',
+        namespace,
+        '--dry-run=server',
+      ]);
+      return [/^Warning/, /denied/].every((kind) =>
+        stderr.split('\n').some((line) => kind.test(line) && FORMS.some((form) => line.includes(form))),
+      );
+    });
+
+    let fault;
+    const proxy = await startProxy(cluster.plane, async (request) => {
+      if (request.method === 'DELETE' && !request.body.includes('dryRun'))
+        await api.apply(deployment(namespace, 'web', [newest, reverted]));
+      return request.resource === 'secrets' ? fault?.(request) : undefined;
+    });
+    const [home, identity] = [cluster.tempFolder(), await generateIdentity()];
+    const options = { cwd: home, env: { ...cluster.via(proxy).env, HOME: home, TMPDIR: home } };
+    let seen = '';
+    const run = async (...args) => {
+      const { stdout, stderr } = await cluster.cfgGc([...args, '-n', namespace, '-v=9'], options);
+      seen += stdout + stderr;
+    };
+    const saved = await cluster.kubectl(['get', 'secrets,deployments', '-n', namespace, '-o', 'yaml']);
+    for (const format of ['wide', 'yaml']) await run(...PREVIEW, '-o', format);
+    await run('--dry-run=server', '--min-age=0');
+    for (const format of ['text', 'json']) await run('explain', `secret/${nameOf(mentioned)}`, '-o', format);
+    await run('graph', '-o', 'dot');
+    for (const damage of [': "', ': *', ': !', ': ['])
+      await run('-f', cluster.tempFile(`${saved}\nbroken${damage}${MARKER}`));
+    await run(...NOW, '-o', 'json', '--backup-recipient', await identityToRecipient(identity));
+    await run('restore', '--yes', '--identity', cluster.tempFile(identity));
+    await run(...NOW);
+    fault = FAULTS['cut-off body'];
+    await run(...PREVIEW);
+    proxy.close();
+
+    for (const proof of [
+      'mentioned by Secret/',
+      '422 Unprocessable',
+      '"restored"',
+      'Restored 1 of 1',
+      'not valid YAML',
+      'not a whole list',
+    ])
+      expect(seen).toContain(proof);
+    const files = readdirSync(home, { recursive: true })
+      .map((file) => join(home, file))
+      .filter((file) => statSync(file).isFile());
+    expect(files.length).toBeGreaterThanOrEqual(6);
+    const everything = seen + files.map((file) => readFileSync(file, 'utf8')).join('');
+    expect(FORMS.filter((form) => everything.includes(form))).toEqual([]);
+  });
+});
