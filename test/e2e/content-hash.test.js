@@ -17,6 +17,9 @@ const value = fc.oneof(
 const content = (...moreKeys) =>
   fc.dictionary(fc.constantFrom('a', 'B', 'app.yaml', 'x_y-z', ...moreKeys), value, { maxKeys: 4 });
 
+/** kustomize itself fails on these characters. */
+const fitsInYaml = (files) => !/[\x7f-\x9f\ufffe\uffff]/.test(JSON.stringify(files));
+
 function written(files, folder, prefix) {
   return Object.entries(files).map(([key, bytes]) => {
     writeFileSync(join(folder, `${prefix}-${key}`), bytes);
@@ -34,7 +37,7 @@ onCluster.concurrent('the recomputed suffix, on what the server stores', () => {
   test('agrees with kubectl kustomize', async () => {
     const [namespace, folder] = [await cluster.namespace(), cluster.tempFolder()];
     const generators = fc
-      .sample(content(), { seed: 1, numRuns: 80 })
+      .sample(content().filter(fitsInYaml), { seed: 1, numRuns: 80 })
       .map((files, index) => ({ name: `app${index}`, files: written(files, folder, index) }));
     const secretGenerator = generators.map((each, index) => ({
       ...each,

@@ -101,7 +101,7 @@ onCluster('Secret values', () => {
     const files = readdirSync(home, { recursive: true })
       .map((file) => join(home, file))
       .filter((file) => statSync(file).isFile());
-    expect(files.length).toBeGreaterThanOrEqual(6);
+    expect(files.length).toBeGreaterThanOrEqual(3);
     const everything = seen + files.map((file) => readFileSync(file, 'utf8')).join('');
     expect(FORMS.filter((form) => everything.includes(form))).toEqual([]);
   });

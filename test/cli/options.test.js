@@ -1,0 +1,88 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { commandLine, OF_THIS_RUN } from '../../src/cli/command-line.ts';
+import { flagsOf } from '../../src/cli/flags.ts';
+import { Failure } from '../../src/util/failure.ts';
+import { optionsOf } from '../support/in-memory.js';
+
+const parse = (line) => optionsOf(line.split(' ').filter(Boolean));
+
+// prettier-ignore
+test.for([
+  ['', { dryRun: 'none', yes: false, settle: 5000, policy: { minAge: 3600_000 }, backup: { enabled: true, retention: 30 * 864e5 } }],
+  ['-nprod -ojson', { scope: { namespace: 'prod' }, output: 'json' }],
+  ['-n=prod -o=yaml', { scope: { namespace: 'prod' }, output: 'yaml' }],
+  ['-n a --namespace b', { scope: { namespace: 'b' } }],
+  ['-ny', { scope: { namespace: 'y' }, yes: false }],
+  ['-Ayowide', { allNamespaces: true, yes: true, output: 'wide' }],
+  ['-n 007 --family 1e3', { scope: { namespace: '007', optIn: { families: ['1e3'] } } }],
+  ['--yes=false --no-headers --no-backup', { yes: false, headers: false, backup: { enabled: false } }],
+  ['-v 6 --dry-run', { verbose: true, dryRun: 'client' }],
+  ['--v=0', { verbose: false }],
+  ['-f - --yes', { files: ['-'], dryRun: 'client' }],
+  ['--min-age 1h30m --settle none --request-timeout 7', { policy: { minAge: 5400_000 }, settle: 'none', connection: { requestTimeout: 7000 } }],
+  ['--min-age=2w --request-timeout=0', { policy: { minAge: 14 * 864e5 }, connection: { requestTimeout: 60_000 } }],
+  ['--delete-orphaned', { scope: { strict: true } }],
+  ['--delete-orphaned --strict=false', { scope: { strict: false } }],
+  ['--as-group a,b --as-group c --token=a=b', { connection: { user: { 'as-groups': ['a,b', 'c'], token: 'a=b' } } }],
+  ...['cm/x', 'configmap/x', 'configmaps x', 'ConfigMap/x'].map((name) => [`-n shop explain ${name}`, { objects: [{ kind: 'ConfigMap', name: 'x' }] }]),
+  ['restore ./run secret/x', { run: './run', objects: [{ kind: 'Secret', name: 'x' }] }],
+])('%j is read', ([line, expected]) => {
+  expect(parse(line)).toMatchObject(expected);
+});
+
+// prettier-ignore
+test.for([
+  ['--keep abc', /whole number/], ['--keep=-1', /whole number/], ['--keep 1 --keep 2', /more than once/], ['--max-delete 1.5', /whole number/],
+  ['--min-age 5', /with a unit/], ['--min-age 1H', /with a unit/], ['--settle 5', /with a unit/], ['--dry-run=', /is empty/], ['--dry-run=true', /takes client, server, none/],
+  ['-dry-run', /did you mean --dry-run/], ['—dry-run', /unexpected argument/], ['-- --dry-run', /unexpected argument/], ['--no-dry-run', /unknown flag/],
+  ['--yes no', /unexpected argument/], ['--yes=no', /true or false/], ['--namspace a', /did you mean --namespace/], ['explian cm/x', /did you mean kubectl cfg-gc explain/],
+  ['-n a -A', /contradict/], ['-l a --include-unlabeled', /contradict/], ['-n a/b', /cannot be a namespace/], ['--exclude-namespace a', /with -A/],
+  ['-A --exclude-namespace a,', /empty item/], ['-A -o name', /-o name cannot/], ['-f x -o name', /-o name cannot/], ['-f x --dry-run=none', /only previews/],
+  ['--detailed-exitcode', /add --dry-run/], ['--kinds pods', /configmaps, secrets or both/], ['--skip-source pods', /required source/], ['--skip-source apps', /required source/],
+  ['--name-pattern a-.*', /needs a group/], ['--name-pattern a)(b', /--name-pattern: /], ['graph -o json', /takes tree, dot/], ['check --yes', /does not apply/],
+  ['explain pod/x', /one ConfigMap or Secret/], ['explain', /one ConfigMap or Secret/], ['--pushgateway host:9091', /takes a URL/],
+])('%j is refused', ([line, message]) => {
+  expect(() => parse(line)).toThrow(message);
+});
+
+test('no mix of flags turns a dry run into a real one', () => {
+  const spellings = flagsOf('prune').flatMap(({ name, short }) => [
+    `--${name}`,
+    `--${name}=false`,
+    ...(short ? [`-${short}`] : []),
+  ]);
+  const words = fc.array(fc.constantFrom(...spellings, '--dry-run=none', 'none', '1', '--', '-', '', 'shop'), {
+    maxLength: 2,
+  });
+  const dryRun = fc.constantFrom('--dry-run', '--dry-run=client', '--dry-run=server');
+  const staysDry = (before, flag, after) => {
+    let mode = 'refused';
+    try {
+      mode = optionsOf([...before, flag, ...after]).dryRun;
+    } catch (error) {
+      expect(error).toBeInstanceOf(Failure);
+    }
+    expect(mode).not.toBe('none');
+  };
+  fc.assert(fc.property(words, dryRun, words, staysDry), { seed: 4, numRuns: 3000 });
+});
+
+test('a suggested command keeps the scope, quotes it, and shows no credential', () => {
+  const { args } = optionsOf([
+    '-n',
+    'shop',
+    '-l',
+    'a in (b)',
+    '--token',
+    'hunter2',
+    '--context',
+    "it's",
+    '--yes',
+    '--dry-run=none',
+    '-ojson',
+  ]);
+  expect(commandLine(args, 'prune', OF_THIS_RUN, ['--dry-run'])).toBe(
+    String.raw`kubectl cfg-gc -n shop -l 'a in (b)' --context 'it'\''s' --token=... --dry-run`,
+  );
+});

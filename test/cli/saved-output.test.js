@@ -1,0 +1,156 @@
+// -f needs no cluster, so these run the built plugin directly, with no kubeconfig.
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { dump, load } from 'js-yaml';
+import { afterAll, describe, expect, test } from 'vitest';
+import { aged } from '../support/in-memory.js';
+import { config, deployment, family, nameOf, object, range } from '../support/objects.js';
+import { run, succeed } from '../support/processes.js';
+import { onPath, reportSkipped, ROOT } from '../support/programs.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'cfg-gc-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const plugin = (args, input) =>
+  run(process.execPath, [join(ROOT, 'plugin/kubectl-cfg_gc'), ...args], { env: { HOME: folder }, input });
+const preview = (input, path = '-') => plugin(['-f', path, '--min-age=0', '-o', 'json'], input);
+function saved(name, content) {
+  mkdirSync(dirname(join(folder, name)), { recursive: true });
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+const yaml = readFileSync(join(ROOT, 'examples/shop.yaml'), 'utf8');
+const list = load(yaml);
+const documents = list.items.map((item) => dump(item));
+const json = JSON.stringify(list, null, 4);
+const utf16 = (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+const clean = await preview(yaml);
+
+describe.concurrent('saved output', () => {
+  test('gives the plan, and names the required kinds that it lacks', () => {
+    const { items, unchecked, dryRun } = JSON.parse(clean.stdout);
+    expect([clean.code, dryRun, items.map(({ reasons }) => reasons[0].code)]).toEqual([
+      0,
+      true,
+      ['in-use', 'rollback', 'rollback', 'superseded', 'superseded'],
+    ]);
+    expect(unchecked.map(({ source }) => source)).toContain('statefulsets.apps');
+  });
+
+  test.for([
+    ['JSON', json],
+    ['a JSON array', JSON.stringify(list.items)],
+    ['JSON documents in a row', list.items.map((item) => JSON.stringify(item, null, 2)).join('\n')],
+    [
+      'lists whose items lack a kind',
+      list.items
+        .map(({ apiVersion, kind, ...item }) => JSON.stringify({ apiVersion, kind: `${kind}List`, items: [item] }))
+        .join('\n'),
+    ],
+    [
+      'several documents, some empty, with comments',
+      `# saved\n---\n${documents.join('---\n# next\n---\n')}---\nkind: List\nitems: null\n`,
+    ],
+    ['a BOM and CRLF', `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
+    ["PowerShell's UTF-16 YAML", utf16(yaml)],
+    ['big-endian UTF-16 JSON', utf16(json).swap16()],
+    ['the same objects twice', `${yaml}---\n${yaml}`],
+    [
+      'unquoted values',
+      yaml.replaceAll('managed: "true"', 'managed: true').replace(/(Timestamp|resourceVersion): "(.*)"/g, '$1: $2'),
+    ],
+  ])('as %s gives the same', async ([, input]) => {
+    expect(await preview(input)).toEqual(clean);
+  });
+
+  test('as a folder gives the same', async () => {
+    documents.forEach((text, index) =>
+      saved(`dump/${index % 2 ? 'sub/' : ''}${index}.${index % 3 ? 'yaml' : 'YML'}`, text),
+    );
+    saved('dump/notes.txt', 'not: [yaml');
+    saved('dump/empty.json', '');
+    expect(await preview('', join(folder, 'dump'))).toEqual(clean);
+  });
+
+  test('keeps an object without a creation time', async () => {
+    const { stdout } = await preview(yaml.replace(/ +creationTimestamp: .*\n/g, ''));
+    expect(JSON.parse(stdout).summary).toMatchObject({ keep: 5, delete: 0 });
+  });
+
+  const bomb = range(1, 12).map(
+    (level) =>
+      `l${level}: &l${level} [${Array(9)
+        .fill(level === 1 ? 'x' : `*l${level - 1}`)
+        .join()}]`,
+  );
+  test.for([
+    ['nothing', '# only a comment\n', /holds no objects/],
+    ['a table', 'NAME   DATA\nweb    1\n', /not a Kubernetes object/],
+    ['cut-off JSON', json.slice(0, 3000), /not valid YAML or JSON at line \d+, column \d+/],
+    ['cut-off YAML', yaml.slice(0, yaml.indexOf('\n- ', 3000)), /may be cut off/],
+    ['two lists without a separator', yaml + yaml, /repeats a key at line \d+.*---/],
+    ['one page of a list', JSON.stringify({ ...list, metadata: { continue: 'x' } }), /one page of a longer list/],
+    ['deep JSON', '['.repeat(100_000) + ']'.repeat(100_000), /nested more than 200/],
+    ['deep YAML', `a: ${'['.repeat(100_000)}`, /nested more than 200/],
+    ['aliases that multiply', bomb.join('\n'), /aliases/],
+    ['too many aliases', `a: &a 1\nb: [${'*a,'.repeat(1001)}]`, /aliases/],
+    ['an alias of itself', 'a: &a [*a]', /nested|aliases|not valid/],
+  ])('refuses %s', async ([, input, message]) => {
+    const { code, stderr } = await preview(input);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);
+  });
+
+  test('refuses a missing file, an oversized one, and a namespace that is not in it', async () => {
+    truncateSync(saved('huge.yaml', ''), 257 * 2 ** 20);
+    expect((await preview('', join(folder, 'huge.yaml'))).stderr).toMatch(/over 256 MiB/);
+    expect((await preview('', join(folder, 'absent.yaml'))).stderr).toMatch(/cannot read .*absent.yaml \(ENOENT\)/);
+    expect((await plugin(['-f', '-', '-n', 'shoop'], yaml)).stderr).toMatch(/nothing in namespace "shoop"/);
+  });
+});
+
+describe.concurrent('text from the cluster', () => {
+  const nasty = 'a"\\N&lt;\u001b]0;title\u0007\u009b2J\u202e\r\nb\\';
+  const [old, newest] = family('ConfigMap', 'shop', 'app', 2);
+  const source = object('example.com/v1', 'Widget', 'shop', nasty, { spec: { [nasty]: nameOf(old) } });
+  const input = JSON.stringify(
+    aged([old, newest, source, deployment('shop', nasty, [newest, config('ConfigMap', 'shop', 'gone-2222222222')])]),
+  );
+
+  test.for([
+    [[]],
+    [['-owide']],
+    [['-ojson']],
+    [['-oyaml']],
+    [['explain', `cm/${nameOf(old)}`]],
+    [['graph']],
+    [['graph', '-odot']],
+    [['check']],
+  ])('stays text in %j', async ([args]) => {
+    const { stdout, stderr } = await plugin([...args, '-f', '-'], input);
+    expect(stdout).toContain('title');
+    expect((stdout + stderr).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+  });
+
+  if (!onPath('dot')) reportSkipped('the test that renders DOT', 'install Graphviz');
+  test.skipIf(!onPath('dot'))('is drawn by Graphviz as it is', async () => {
+    const drawn = JSON.parse(
+      await succeed(run('dot', ['-Tjson'], { input: await succeed(plugin(['graph', '-f', '-', '-odot'], input)) })),
+    );
+    const labels = drawn.objects.map(({ _ldraw_ }) => _ldraw_.flatMap(({ text }) => text ?? []).join(' '));
+    expect(labels).toContain(String.raw`Widget a"\N&lt;\u001b]0;title\u0007\u009b2J\u202e\u000d\u000ab` + '\\');
+    expect([drawn.objects.length, drawn.edges.length]).toEqual([5, 3]);
+  });
+});
+
+test('without a control plane, the demo previews the snapshot and says so', async () => {
+  const copy = join(folder, 'demo');
+  await succeed(
+    run('sh', ['-c', 'mkdir "$0" && cp -R scripts test plugin dist examples package.json "$0"', copy], { cwd: ROOT }),
+  );
+  const stdout = await succeed(
+    run(process.execPath, ['scripts/demo.js'], { cwd: copy, env: { PATH: '/nonexistent', HOME: folder } }),
+  );
+  expect(stdout).toMatch(/No control plane can be had.*Would delete 2 of 5/s);
+});

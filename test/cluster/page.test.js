@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { readPage } from '../../src/cluster/page.ts';
+
+async function read(bytes, partSize) {
+  const streamed = [];
+  const parts = Array.from({ length: Math.ceil(bytes.length / partSize) }, (_, index) =>
+    bytes.subarray(index * partSize, (index + 1) * partSize),
+  );
+  const page = await readPage(parts, { onItem: (item) => streamed.push(item), onToken: () => {} });
+  return page && { ...page, items: [...streamed, ...page.items] };
+}
+
+test.for([
+  ['small', 10, 7],
+  ['oversized', 1_000_000, 65_537],
+])('a %s page is read whole across split characters, or not at all', async ([, length, partSize]) => {
+  const items = Array.from({ length: 18 }, (_, index) => ({
+    index,
+    text: `${'x'.repeat(length)}${'é😀'.repeat(length / 10)}`,
+  }));
+  const page = { apiVersion: 'v1', items, kind: 'List', metadata: { continue: 'next' } };
+  const bytes = Buffer.from(JSON.stringify(page));
+  expect(
+    JSON.stringify(await read(bytes, partSize), [
+      'apiVersion',
+      'items',
+      'index',
+      'text',
+      'kind',
+      'metadata',
+      'continue',
+    ]) === bytes.toString(),
+  ).toBe(true);
+  expect(await read(bytes.subarray(0, -1), partSize)).toBeUndefined();
+  expect(await read(Buffer.concat([bytes, Buffer.from('<html>')]), partSize)).toBeUndefined();
+});

@@ -1,0 +1,138 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { NameIndex } from '../../src/references/name-index.ts';
+import { wordsIn } from '../../src/references/words.ts';
+import { planOf } from '../support/in-memory.js';
+import { config, deployment, history, object, pod, range } from '../support/objects.js';
+
+const X = 'app-7hd244gf2d';
+const targets = ['shop', 'other'].flatMap((namespace) =>
+  ['ConfigMap', 'Secret'].map((kind) => config(kind, namespace, X)),
+);
+
+function edgesFrom(...sources) {
+  const { generated, graph } = planOf([...targets, ...sources]).inventory;
+  return generated.flatMap((target) => graph.referencesTo(target).map((reference) => ({ target, ...reference })));
+}
+
+describe('pod specs', () => {
+  const paths = [
+    ...['containers', 'initContainers', 'ephemeralContainers'].flatMap((list) =>
+      [
+        'env[0].valueFrom.configMapKeyRef',
+        'env[0].valueFrom.secretKeyRef',
+        'envFrom[0].configMapRef',
+        'envFrom[0].secretRef',
+      ].map((path) => `${list}[0].${path}.name`),
+    ),
+    'imagePullSecrets[0].name',
+    ...[
+      'configMap.name',
+      'secret.secretName',
+      'projected.sources[0].configMap.name',
+      'projected.sources[0].secret.name',
+      'azureFile.secretName',
+      'csi.nodePublishSecretRef.name',
+    ]
+      .concat(
+        ['cephfs', 'cinder', 'flexVolume', 'iscsi', 'rbd', 'scaleIO', 'storageos'].map(
+          (type) => `${type}.secretRef.name`,
+        ),
+      )
+      .map((path) => `volumes[0].${path}`),
+  ];
+
+  test('have 26 paths', () => expect(paths).toHaveLength(26));
+
+  test.for(paths)('%s names one kind in its own namespace', (path) => {
+    const spec = path.split(/[.[]/).reduceRight((inner, step) => (step === '0]' ? [inner] : { [step]: inner }), X);
+    const edges = edgesFrom({ ...pod('shop', 'p', spec), status: { targetNamespace: 'other' } });
+    expect(edges).toMatchObject([
+      {
+        target: { id: `shop/${path.includes('configMap') ? 'ConfigMap' : 'Secret'}/${X}` },
+        field: `spec.${path}`,
+        via: 'pod-spec',
+      },
+    ]);
+  });
+
+  test('in history give the workload and the revision', () => {
+    const [edge] = edgesFrom(history(deployment('shop', 'web', []), 14, [targets[0]]));
+    expect(edge).toMatchObject({
+      referrer: { owner: { kind: 'Deployment', name: 'web' }, revision: 14 },
+      field: 'spec.template.spec.containers[0].envFrom[0].configMapRef.name',
+    });
+  });
+});
+
+describe('mentions', () => {
+  const reached = (namespace, fields) => [
+    ...new Set(
+      edgesFrom(object('example.com/v1', 'Widget', namespace, 'w', fields)).map(({ target }) => target.namespace),
+    ),
+  ];
+
+  // prettier-ignore
+  test.for([
+    [X, true], [`/etc/${X}/file`, true], [`${X}.yaml`, true], [`${X}-copy`, true], [`prefix${X}`, true], [`a\n${X}_b`, true], [`é${X}é`, true],
+    [`${X}0`, false], [`${X}x`, false], [`${X}Z`, false], [X.slice(1), false], [`${X}x ${X}`, true], [`web-7hd244gf2d`, false],
+  ])('%j is one: %s', ([text, expected]) => {
+    expect(reached('shop', { spec: [{ deep: text }] })).toEqual(expected ? ['shop'] : []);
+    expect(reached('shop', { spec: { [text]: 1 } })).toEqual(expected ? ['shop'] : []);
+  });
+
+  // prettier-ignore
+  test.for([
+    ['third', { spec: X }, []],
+    [undefined, { spec: X }, ['shop', 'other']],
+    ['third', { spec: `--cm=shop/${X}` }, ['shop']],
+    ['other', { spec: `shop_${X}__ConfigMap` }, ['shop', 'other']],
+    ['third', { spec: `workshop/${X}` }, []],
+    ['third', { spec: { name: X }, status: { targetNAMESPACE: 'shop' } }, ['shop']],
+    ['third', { spec: { name: X, namespace: 'shop-2', team: 'shop' } }, []],
+    ['third', { spec: `ref:\n  name: ${X}\n  namespace: "shop"` }, ['shop']],
+    ['shop', { metadata: { name: X, managedFields: [{ manager: X }] } }, []],
+    ['shop', { metadata: { labels: { config: X } } }, ['shop']],
+    ['shop', { spec: { metadata: { name: X } } }, ['shop']],
+  ])('from %s, %j reaches %j', ([namespace, fields, expected]) => {
+    expect(reached(namespace, fields)).toEqual(expected);
+  });
+
+  test('no object mentions itself', () => {
+    const { generated, graph } = planOf([config('ConfigMap', 'shop', X, { value: X })]).inventory;
+    expect(graph.referencesTo(generated[0])).toEqual([]);
+  });
+
+  test('the index finds what a plain search finds', () => {
+    const text = (characters, maxLength) =>
+      fc.string({ unit: fc.constantFrom(...characters), minLength: 1, maxLength, size: 'max' });
+    const names = fc.uniqueArray(
+      text('ab-.', 4).filter((name) => /[ab]$/.test(name)),
+      { minLength: 1 },
+    );
+    const agrees = (wanted, haystack) => {
+      const index = new NameIndex(wanted.map((name) => ({ namespace: 'shop', name })));
+      const found = wordsIn({ haystack }, /[ab](?![A-Za-z0-9])/g).words.flatMap((word) => index.namesIn(word.text));
+      const expected = wanted.filter((name) =>
+        new RegExp(`${name.replaceAll('.', '\\.')}(?![A-Za-z0-9])`).test(haystack),
+      );
+      expect(new Set(found)).toEqual(new Set(expected));
+    };
+    fc.assert(fc.property(names, text('ab-. /', 40), agrees), { seed: 3, numRuns: 1000 });
+  });
+
+  test('a search makes no more look-ups when there are more names', () => {
+    const lookUps = (amount) => {
+      const index = new NameIndex(
+        range(10_000, 10_000 + amount).map((number) => ({ namespace: 'shop', name: `a${number}-7hd244gf2d` })),
+      );
+      let count = 0;
+      const word = Object.assign(new String('a10001-7hd244gf2d'), {
+        slice: (...bounds) => (count++, 'a10001-7hd244gf2d'.slice(...bounds)),
+      });
+      expect(index.namesIn(word)).toEqual(['a10001-7hd244gf2d']);
+      return count;
+    };
+    expect(lookUps(20_000)).toBe(lookUps(2));
+  });
+});
