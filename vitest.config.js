@@ -11,7 +11,7 @@ export default defineConfig({
           name: 'cluster',
           include: ['test/e2e/**/*.test.js'],
           globalSetup: 'test/support/global-setup.js',
-          testTimeout: 240_000,
+          testTimeout: 150_000,
           hookTimeout: 240_000,
           maxConcurrency: 3,
         },

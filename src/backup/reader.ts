@@ -1,6 +1,5 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { ClusterIdentity } from '../cluster/client.ts';
 import { idOf } from '../references/model.ts';
 import { decodeText } from '../util/documents.ts';
@@ -55,10 +54,7 @@ export async function* readEntries(
 ): AsyncGenerator<Entry> {
   let number = 0;
   try {
-    for await (const line of createInterface({
-      input: createReadStream(join(folder, FILES.entries)),
-      crlfDelay: Infinity,
-    })) {
+    for await (const line of linesOf(join(folder, FILES.entries))) {
       number++;
       if (line.trim() === '') continue;
       const entry = decodeEntry(line.trim());
@@ -71,6 +67,18 @@ export async function* readEntries(
   } catch (error) {
     onProblem(`its ${FILES.entries} cannot be read (${codeOf(error) ?? messageOf(error)})`);
   }
+}
+
+/** Not `readline`, which from Node 24 on also splits at U+2028, a character that JSON leaves as it is. */
+async function* linesOf(file: string): AsyncGenerator<string> {
+  let unfinished = '';
+  for await (const text of createReadStream(file, 'utf8') as AsyncIterable<string>) {
+    const lines = text.split('\n');
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? '';
+    yield* lines;
+  }
+  yield unfinished;
 }
 
 function readJson(file: string): unknown {

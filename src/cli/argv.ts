@@ -11,6 +11,9 @@ export interface Arguments {
   given: Map<string, string[]>;
 }
 
+/** Goes before each value, or yargs would strip its quotes and turn `""` into an empty one. */
+const GUARD = ':';
+
 /** Checks the shape of a command line: known flags, each for this command, none empty or wrongly repeated. */
 export function parseArguments(argv: readonly string[]): Arguments {
   const { flags, words } = spellOut(argv);
@@ -20,7 +23,9 @@ export function parseArguments(argv: readonly string[]): Arguments {
     configuration: { 'boolean-negation': false, 'camel-case-expansion': false, 'parse-numbers': false },
   });
   const given = new Map(
-    FLAGS.map(({ name }) => [name, stringsAt(parsed, name)] as const).filter(([, values]) => values.length > 0),
+    FLAGS.map(({ name }) => [name, stringsAt(parsed, name).map((value) => value.slice(GUARD.length))] as const).filter(
+      ([, values]) => values.length > 0,
+    ),
   );
   if (words[0] === 'help' || words[0] === 'version') given.set(words.shift() ?? '', ['true']);
   const named = COMMANDS.find((command) => command !== 'prune' && command === words[0]);
@@ -50,7 +55,7 @@ function spellOut(argv: readonly string[]): { flags: string[]; words: string[] }
     if (value === undefined) throw new Failure(`--${flag.name} needs a value; write --${flag.name}=${flag.value}`);
     if (value.trim() === '')
       throw new Failure(`--${flag.name} is empty; is a shell variable unset? Give a value, or leave the flag out`);
-    flags.push(`--${flag.name}=${flag.value ? value : readSwitch(flag, value)}`);
+    flags.push(`--${flag.name}=${GUARD}${flag.value ? value : readSwitch(flag, value)}`);
   };
 
   for (let argument = rest.shift(); argument !== undefined; argument = rest.shift()) {

@@ -1,3 +1,4 @@
+import { kindAndName, type ConfigName } from '../references/model.ts';
 import type { Arguments } from './argv.ts';
 import { flagsOf, invocation, type Command } from './flags.ts';
 
@@ -14,6 +15,7 @@ export function commandLine(
     const spelling = flag.short && !flag.bare ? `-${flag.short}` : `--${name}`;
     return values.flatMap((value) => {
       if (flag.secret) return [`--${name}=...`];
+      if (name === 'server') return [spelling, value.replace(/^(\w+:\/\/)?.*@/s, '$1')];
       if (!flag.value) return [value === 'true' ? spelling : `--${name}=false`];
       return flag.bare || /^-./.test(value) ? [`--${name}=${value}`] : [spelling, value];
     });
@@ -35,6 +37,12 @@ export const OF_THIS_RUN = [
   'timeout',
   'list',
 ];
+
+export function restoreCommand(args: Arguments, run: string, object: ConfigName): string {
+  const key = object.kind === 'Secret' ? ['--identity', 'KEYFILE'] : [];
+  const words = ['-n', object.namespace, run, kindAndName(object), ...key];
+  return commandLine(args, 'restore', [...OF_THIS_RUN, 'namespace'], words);
+}
 
 function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;

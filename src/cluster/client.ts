@@ -104,7 +104,9 @@ export class Client {
           this.renew(opening).catch(() => {});
           continue;
         }
-        if (error.lasting || attempt >= (request.persistent ? PERSISTENT_ATTEMPTS : ATTEMPTS)) throw error;
+        const conflictPasses = request.method === 'POST' && error.status === 409 && !error.alreadyExists;
+        if ((error.lasting && !conflictPasses) || attempt >= (request.persistent ? PERSISTENT_ATTEMPTS : ATTEMPTS))
+          throw error;
         const backoff = FIRST_BACKOFF * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
         await pause(Math.max(backoff, Math.min(error.retryAfter ?? 0, LONGEST_RETRY_AFTER)), signal);
         if (signal?.aborted && request.method) throw error;

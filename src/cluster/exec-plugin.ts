@@ -10,6 +10,9 @@ export interface ExecCredential {
   expiresAt: number;
 }
 
+/** Long enough for a login in a browser. Putting back heeds no signal, so it needs some end. */
+const LOGIN_DEADLINE = 300_000;
+
 /** Runs a kubeconfig's `exec` entry as kubectl does: with our stderr, and our stdin where that is a terminal. */
 export async function runExecPlugin(
   exec: JsonObject,
@@ -38,6 +41,8 @@ export async function runExecPlugin(
       signal,
       stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
     });
+    // Not spawn's own timeout, whose timer keeps the process alive if the command is not found.
+    setTimeout(() => child.kill(), LOGIN_DEADLINE).unref();
     const parts: Buffer[] = [];
     child.stdout.on('data', (part: Buffer) => parts.push(part));
     child.on('error', (error) => {

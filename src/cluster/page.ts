@@ -45,7 +45,7 @@ class StreamingPage {
 
   constructor(Parser: typeof JSONParser) {
     const paths = ['$.kind', '$.apiVersion', '$.metadata', '$.items.*'];
-    this.parser = new Parser({ paths, keepStack: false, stringBufferSize: 64 * 1024 });
+    this.parser = new Parser({ paths, keepStack: false });
     this.parser.onValue = ({ key, value }) => {
       if (typeof key === 'number') this.items.push(value);
       else this.envelope[key ?? ''] = value;
@@ -57,7 +57,8 @@ class StreamingPage {
 
   /** The items that this part completes. */
   write(part: string): unknown[] {
-    if (!this.broken) this.parser.write(Buffer.from(part));
+    // The parser would take this character for a byte-order mark, and drop it from the value.
+    if (!this.broken) this.parser.write(Buffer.from(part.replaceAll('\uFEFF', String.raw`\ufeff`)));
     return this.items.splice(0);
   }
 

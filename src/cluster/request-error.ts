@@ -9,6 +9,8 @@ export class RequestError extends Failure {
   status?: number;
   /** The API server answered, and not a proxy with a page of its own. */
   fromApiServer = false;
+  /** Not every 409 means this: a quota's conflict is one too. */
+  alreadyExists = false;
   retryAfter?: number;
   /** Trying again cannot help. */
   lasting = false;
@@ -41,6 +43,7 @@ export function refusal({ status, headers }: Answer, body: string, quotable: boo
   return Object.assign(new RequestError(detail && !summary.endsWith(detail) ? `${summary} (${detail})` : summary), {
     status,
     fromApiServer,
+    alreadyExists: fromApiServer && at(answer, 'reason') === 'AlreadyExists',
     retryAfter: /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || undefined,
     lasting: status < 500 && status !== 429 && status !== 408,
     mayHaveLanded: status >= 500,

@@ -26,14 +26,13 @@ export interface Target {
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-/** A flag also replaces the other ways to say the same. */
+/** A flag also replaces the other ways to say the same; but as in kubectl, `--token` does not replace `tokenFile`. */
 const REPLACED_BY_FLAG: Record<string, string[]> = {
   'certificate-authority': ['certificate-authority-data', 'insecure-skip-tls-verify'],
   'insecure-skip-tls-verify': ['certificate-authority', 'certificate-authority-data'],
   server: ['tls-server-name'],
   'client-certificate': ['client-certificate-data'],
   'client-key': ['client-key-data'],
-  token: ['tokenFile'],
 };
 
 export function resolveTarget(flags: ConnectionFlags, host: Pick<Host, 'env' | 'platform'>): Target {

@@ -1,7 +1,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
-import { createSecureContext, type SecureContext } from 'node:tls';
+import { checkServerIdentity, createSecureContext, type PeerCertificate, type SecureContext } from 'node:tls';
 import { createGunzip } from 'node:zlib';
 import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import { Failure, messageOf } from '../util/failure.ts';
@@ -36,7 +36,11 @@ export class Transport {
   constructor(server: URL, tls: Credentials['tls'], proxy: URL | undefined) {
     this.server = server;
     this.tls = tls;
-    this.agent = agentFor(server.protocol === 'https:' ? secureContextFor(tls) : undefined, proxy);
+    this.agent = agentFor(
+      server.protocol === 'https:' ? secureContextFor(tls) : undefined,
+      proxy,
+      tls.servername ?? server.hostname.replace(/^\[|\]$/g, ''),
+    );
   }
 
   async send({ method, path, headers, body, signal }: Exchange): Promise<Answer> {
@@ -62,14 +66,23 @@ export class Transport {
   }
 }
 
-async function agentFor(secureContext: SecureContext | undefined, proxy: URL | undefined): Promise<http.Agent> {
+async function agentFor(
+  secureContext: SecureContext | undefined,
+  proxy: URL | undefined,
+  certifiedName: string,
+): Promise<http.Agent> {
   const options = { keepAlive: true, maxSockets: MAX_IN_FLIGHT, secureContext };
   if (!proxy) return secureContext ? new https.Agent(options) : new http.Agent(options);
   if (!proxy.protocol.startsWith('socks'))
     return new (secureContext ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy });
-  const { SocksProxyAgent } = await import('socks-proxy-agent');
+  const { SocksProxyAgent } = await import('./socks.ts');
+  // This agent would check the certificate of a server that is given by its address against "localhost".
+  const checked = {
+    ...options,
+    checkServerIdentity: (_: string, cert: PeerCertificate) => checkServerIdentity(certifiedName, cert),
+  };
   // Go lets the proxy look the name up.
-  return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), options);
+  return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), checked);
 }
 
 function secureContextFor({ ca, cert, key }: Credentials['tls']): SecureContext {

@@ -2,7 +2,7 @@ import { CREATED_ANNOTATION, KEEP_MARK, type Generated } from '../plan/generated
 import { resourceOf, type ConfigKind, type ConfigName } from '../references/model.ts';
 import { arrayAt, at, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 import type { Client } from './client.ts';
-import { hasStatus, RequestError } from './request-error.ts';
+import { RequestError } from './request-error.ts';
 import { collectionPath, configPath, configResource } from './resources.ts';
 
 /** Deletes exactly the version that was judged. */
@@ -70,14 +70,12 @@ export async function recreate(
   try {
     uid = stringAt(await client.json({ method: 'POST', path, body, persistent }, name.kind), 'metadata', 'uid');
   } catch (error) {
-    if (!hasStatus(error, 409) || !error.fromApiServer) throw error;
-    // A 409 is also how a quota's conflict, or our own attempt whose answer was lost, looks.
-    const existing = await client.json({ path: configPath(name), persistent }, name.kind).catch((reading: unknown) => {
-      if (hasStatus(reading, 403)) return undefined;
-      throw hasStatus(reading, 404) ? error : reading;
-    });
-    const isOurs = error.mayHaveLanded && at(existing, 'metadata', 'annotations', CREATED_ANNOTATION) !== undefined;
-    if (!isOurs) return { created: false };
+    if (!(error instanceof RequestError && error.alreadyExists)) throw error;
+    // It may be from our own attempt, whose answer was lost.
+    const existing = error.mayHaveLanded
+      ? await client.json({ path: configPath(name), persistent }, name.kind).catch(() => undefined)
+      : undefined;
+    if (at(existing, 'metadata', 'annotations', CREATED_ANNOTATION) === undefined) return { created: false };
     uid = stringAt(existing, 'metadata', 'uid');
   }
 

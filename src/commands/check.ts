@@ -1,5 +1,5 @@
 import { isOfCluster, readRuns } from '../backup/reader.ts';
-import { commandLine, OF_THIS_RUN } from '../cli/command-line.ts';
+import { restoreCommand } from '../cli/command-line.ts';
 import { referenceItem } from '../output/items.ts';
 import { tableLines } from '../output/table.ts';
 import { findBreakages, type Breakage } from '../plan/broken.ts';
@@ -82,10 +82,8 @@ async function findBackups(breakages: readonly Breakage[], session: Session): Pr
   const missing = new Set(breakages.map((breakage) => idOf(breakage.missing)));
   for (const run of readRuns(backup.dir).filter((each) => isOfCluster(each, identity))) {
     for (const object of run.objects) {
-      if (!object.saved || !missing.delete(idOf(object))) continue;
-      const key = object.kind === 'Secret' ? ['--identity', 'KEYFILE'] : [];
-      const words = ['-n', object.namespace, run.name, kindAndName(object), ...key];
-      commands.set(idOf(object), commandLine(args, 'restore', [...OF_THIS_RUN, 'namespace'], words));
+      if (object.saved && missing.delete(idOf(object)))
+        commands.set(idOf(object), restoreCommand(args, run.name, object));
     }
   }
   return commands;

@@ -1,5 +1,6 @@
 import { encryptionTo, type Encrypt } from '../backup/encryption.ts';
 import { removeRunsBefore } from '../backup/folder.ts';
+import { restoreCommand } from '../cli/command-line.ts';
 import { pushMetrics } from '../output/metrics.ts';
 import { countByKind } from '../output/plan-table.ts';
 import type { Generated } from '../plan/generated.ts';
@@ -95,12 +96,13 @@ async function deleteOnceAgreed(
       encrypt,
       signal,
       onProgress: terminal.progress,
+      restoreCommand: (run, object) => restoreCommand(options.args, run, object),
     });
     signal.removeEventListener('abort', onStop);
   }
   report.showOutcome(backup);
   for (const warning of ledger.warnings) terminal.warn(warning);
-  for (const error of ledger.errors) terminal.fail(error);
+  for (const error of [...ledger.errors, ...ledger.losses.values()]) terminal.fail(error);
 
   try {
     if (options.backup.enabled)

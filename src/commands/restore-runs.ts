@@ -21,7 +21,9 @@ export function namedRun(text: string, backupDir: string): { run: Run; byPath: b
 
 /** A run whose cluster is unknown is not passed over, or an older one would be restored in its place. */
 export function lastRun(backupDir: string, identity: ClusterIdentity): Run {
-  const run = readRuns(backupDir).find((each) => !each.cluster || isOfCluster(each, identity));
+  const run = readRuns(backupDir).find(
+    (each) => !each.cluster || (isOfCluster(each, identity) && (each.objects.length > 0 || each.problem)),
+  );
   if (run) return run;
   throw new Failure(
     `${backupDir} has no backup of ${identity.server}; check --context and --backup-dir, or see kubectl cfg-gc restore --list`,

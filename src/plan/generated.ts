@@ -2,7 +2,7 @@ import { isHelmRelease } from '../references/encoded-data.ts';
 import { groupKindOf, idOf, kindAndName, type ConfigKind, type ConfigName } from '../references/model.ts';
 import { hasRequiredLabel, matches, type Labels, type Selector } from '../references/selector.ts';
 import { sum } from '../util/collections.ts';
-import { arrayAt, at, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
+import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
 import { baseNameIn, type Scheme } from './schemes.ts';
 
 export const MANAGED_LABEL = 'cfg-gc/managed=true';
@@ -58,7 +58,7 @@ export function asGenerated(kind: ConfigKind, object: JsonObject, optIn: OptIn):
       namespace,
       name,
       uid: stringAt(metadata, 'uid') ?? '',
-      resourceVersion: stringAt(metadata, 'resourceVersion') ?? '',
+      resourceVersion: stringAt(metadata, 'resourceVersion') ?? String(numberAt(metadata, 'resourceVersion') ?? ''),
       scheme: scheme.name,
       family,
       labels,

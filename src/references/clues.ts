@@ -82,11 +82,14 @@ export function resolveClues(
   }
 
   const reach = new Set(namespaces).add(referrer.namespace);
-  for (const { text, field, qualifier } of words) {
+  for (const { text, field, qualifier = '' } of words) {
     for (const name of index.namesIn(text)) {
       const existing = index.namespacesOf(name);
-      const reached = referrer.namespace === '' ? [...existing] : intersection(reach, existing);
-      if (qualifier && existing.has(qualifier) && !reached.includes(qualifier)) reached.push(qualifier);
+      const reached = new Set(referrer.namespace === '' ? existing : intersection(reach, existing));
+      // Nothing marks where the namespace starts: `${CONFIG:-prod/name}`, `\nprod/name`.
+      for (let start = 0; start < qualifier.length; start++) {
+        if (existing.has(qualifier.slice(start))) reached.add(qualifier.slice(start));
+      }
       for (const namespace of reached) references.push({ referrer, namespace, name, field, via: 'mention' });
     }
   }

@@ -1,9 +1,9 @@
-import { at, isObject, stringAt, type JsonObject } from '../util/json.ts';
+import { at, isObject, type JsonObject } from '../util/json.ts';
 import { formatPath, type FieldPath } from './field-path.ts';
 import { POD_SPEC_FIELDS, type FieldPattern, type KnownKind } from './known-kinds.ts';
 import type { Reference, Referrer } from './model.ts';
 
-/** The references in fields that are known to hold one. An empty namespace stands for any. */
+/** The references in fields that are known to hold one. A cluster-scoped object's have no namespace, and count for all. */
 export function typedReferences(object: JsonObject, known: KnownKind, referrer: Referrer): Reference[] {
   const references: Reference[] = [];
   const collect = (root: readonly string[], patterns: readonly FieldPattern[], via: Reference['via']): void => {
@@ -13,8 +13,7 @@ export function typedReferences(object: JsonObject, known: KnownKind, referrer: 
       visit(start, undefined, pattern, 0, path, (text, holder) => {
         // Annotations may read `namespace/name`; a pod spec never leaves its namespace.
         const slash = via === 'field' ? text.indexOf('/') : -1;
-        const namespace =
-          slash > 0 ? text.slice(0, slash) : referrer.namespace || (stringAt(holder, 'namespace') ?? '');
+        const namespace = referrer.namespace && (slash > 0 ? text.slice(0, slash) : referrer.namespace);
         const optional = at(holder, 'optional') === true;
         references.push({
           referrer,

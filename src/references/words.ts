@@ -5,7 +5,7 @@ import { formatPath, type FieldPath } from './field-path.ts';
 export interface Word {
   text: string;
   field: string;
-  /** The `ns` of `ns/name` or `ns_name`. */
+  /** What stands before the `/` of `ns/name` or the `_` of `ns_name`. It ends with the namespace. */
   qualifier?: string;
 }
 
@@ -66,7 +66,7 @@ function search(text: string, suffix: RegExp, path: FieldPath, result: Words): v
 
     const word = text.slice(start, end);
     const qualified = text[start - 1] === '/' || text[start - 1] === '_';
-    const qualifier = qualified ? text.slice(startOfRun(text, start - 1), start - 1).replace(/^.*\./, '') : '';
+    const qualifier = qualified ? text.slice(startOfRun(text, start - 1), start - 1).slice(-63) : '';
     if (seen.has(`${qualifier}/${word}`)) continue;
     seen.add(`${qualifier}/${word}`);
     result.words.push({ text: detach(word, text), field, qualifier: detach(qualifier, text) || undefined });

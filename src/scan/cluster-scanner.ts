@@ -25,7 +25,7 @@ import {
   type Scope,
 } from './inventory.ts';
 import { readAdditional, readRequired, type SourceRead } from './read-source.ts';
-import { isRequired, REQUIRED_SOURCES } from './sources.ts';
+import { isRequired, lostSource, REQUIRED_SOURCES } from './sources.ts';
 
 export interface ScanOptions {
   signal?: AbortSignal;
@@ -110,16 +110,29 @@ export class ClusterScanner {
     });
   }
 
-  /** What one namespace's workloads, history and pods say of these objects right now. */
-  scanWorkloads(namespace: string, objects: readonly Generated[], parent?: AbortSignal): Promise<ReferenceGraph> {
+  /**
+   * What one namespace's workloads, history and pods say of these objects right now. A source that cannot be read is
+   * an error, unless `onFailure` takes it.
+   */
+  scanWorkloads(
+    namespace: string,
+    objects: readonly Generated[],
+    { signal: parent, onFailure }: { signal?: AbortSignal; onFailure?: (source: Resource) => void },
+  ): Promise<ReferenceGraph> {
     return cancelling(parent, async (signal) => {
       const { search } = searcherFor(objects, this.scope);
       const options = { namespace, chunkSize: this.scope.chunkSize, signal };
       const read = async (source: Resource): Promise<Facts[]> => {
-        const reader = isRequired(source) ? readRequired : readAdditional;
-        const { results, unchecked } = await reader(this.client, source, options, (object) => search(source, object));
-        if (unchecked) throw new Failure(`cannot read ${unchecked.source} again: ${unchecked.message}; try again`);
-        return results;
+        try {
+          const reader = isRequired(source) ? readRequired : readAdditional;
+          const { results, unchecked } = await reader(this.client, source, options, (object) => search(source, object));
+          if (unchecked) throw lostSource(unchecked);
+          return results;
+        } catch (error) {
+          if (!onFailure) throw error;
+          onFailure(source);
+          return [];
+        }
       };
       const facts = await pMap([...POD_SPEC_SOURCES, ...this.customWorkloads], read, { concurrency: MAX_IN_FLIGHT });
       return new ReferenceGraph(facts.flat());

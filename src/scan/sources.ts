@@ -1,4 +1,5 @@
 import { resourceName, type Resource } from '../cluster/resources.ts';
+import { Failure } from '../util/failure.ts';
 
 /** A source that was not read, or not read whole. */
 export interface Unchecked {
@@ -47,6 +48,8 @@ const IGNORED = new Set([
   'aquasecurity.github.io',
   'spdx.softwarecomposition.kubescape.io',
   'packages.operators.coreos.com',
+  // Its list is no list, but the answer to whether one may ask for a project.
+  'ProjectRequest.project.openshift.io',
 ]);
 
 export function isIgnored(groupOrQualifiedKind: string): boolean {
@@ -64,4 +67,9 @@ export function covers(skip: string, resource: { resource: string; group: string
 
 export function skippedSource(source: string, flag = '--skip-source'): Unchecked {
   return { source, message: `left out by ${flag}`, skipped: true };
+}
+
+/** To see less than an earlier read did is a failure, since it would look like "unreferenced". */
+export function lostSource({ source, message }: Unchecked): Failure {
+  return new Failure(`cannot read ${source} again: ${message}; try again`);
 }

@@ -13,6 +13,8 @@ const NOT_REACHED: Result = { outcome: 'skipped', message: 'the run stopped firs
 /** What became of each object that the plan deletes. It is true at every moment, so a run can stop at any. */
 export class Ledger {
   readonly errors: unknown[] = [];
+  /** By id, the objects that are needed and could not be put back. A later try may still succeed. */
+  readonly losses = new Map<string, Error>();
   readonly warnings: string[] = [];
   private readonly results = new Map<string, Result>();
 

@@ -8,11 +8,17 @@ import { describeReferrer, ReferenceGraph } from '../references/graph.ts';
 import { kindAndName, type Reference } from '../references/model.ts';
 import type { ClusterScanner } from '../scan/cluster-scanner.ts';
 import type { Inventory } from '../scan/inventory.ts';
+import { isRequired } from '../scan/sources.ts';
 import { groupBy } from '../util/collections.ts';
 import { Failure, messageOf } from '../util/failure.ts';
+import { pause } from '../util/waiting.ts';
 import type { Copies } from './copies.ts';
 import type { Ledger } from './ledger.ts';
 import { rescan } from './rescan.ts';
+
+/** For how long a failed read is started again. It should outlast an API server's restart. */
+const PATIENCE = 20_000;
+const PAUSE_BETWEEN_READS = 1000;
 
 export interface Aftermath {
   scanner: ClusterScanner;
@@ -20,6 +26,7 @@ export interface Aftermath {
   before: Inventory;
   copies: Copies;
   ledger: Ledger;
+  restoreCommand: (object: Generated) => string;
 }
 
 /**
@@ -28,18 +35,12 @@ export interface Aftermath {
  * This takes no signal, since it must finish however the run ends.
  */
 export async function putBackWhatIsNamed(removed: readonly Generated[], aftermath: Aftermath): Promise<void> {
-  const { scanner, before, copies, ledger } = aftermath;
-  let after: Inventory;
-  try {
-    after = await rescan(scanner, before, { deleted: removed });
-  } catch (error) {
-    ledger.errors.push(
-      new Failure(`the check after deleting failed, so run kubectl cfg-gc check: ${messageOf(error)}`),
-    );
+  const { copies, ledger } = aftermath;
+  const after = await readAgain(removed, aftermath);
+  if (!after) {
     const unsaved = (object: Generated): string | undefined =>
       copies.isBackedUp(object) ? undefined : 'it has no backup, and the check after deleting failed';
-    await putBack(removed, new ReferenceGraph([]), unsaved, aftermath);
-    return putBackForWorkloads(removed, aftermath);
+    return putBack(removed, new ReferenceGraph([]), unsaved, aftermath);
   }
 
   const uids = new Set(after.generated.map(({ uid }) => uid));
@@ -50,12 +51,37 @@ export async function putBackWhatIsNamed(removed: readonly Generated[], aftermat
   await putBack(removed, after.graph, (object) => selectionOf(object, after.graph), aftermath);
 }
 
+async function readAgain(removed: readonly Generated[], aftermath: Aftermath): Promise<Inventory | undefined> {
+  const { scanner, before, ledger } = aftermath;
+  const giveUpAt = Date.now() + PATIENCE;
+  for (;;) {
+    try {
+      return await rescan(scanner, before, { deleted: removed });
+    } catch (error) {
+      await putBackForWorkloads(removed, aftermath);
+      if (Date.now() >= giveUpAt) {
+        ledger.errors.push(
+          new Failure(`the check after deleting failed, so run kubectl cfg-gc check: ${messageOf(error)}`),
+        );
+        return undefined;
+      }
+    }
+    await pause(PAUSE_BETWEEN_READS);
+  }
+}
+
 /** Where one source is broken, the workloads may still be readable, and they are what reverts. */
 async function putBackForWorkloads(removed: readonly Generated[], aftermath: Aftermath): Promise<void> {
+  // A server that is down would otherwise be waited for once for each namespace.
+  let unreadable = 0;
   for (const [namespace, objects] of groupBy(removed, (object) => object.namespace)) {
-    const graph = await aftermath.scanner.scanWorkloads(namespace, objects).catch(() => undefined);
-    if (!graph) return;
+    let requiredFailures = 0;
+    const graph = await aftermath.scanner.scanWorkloads(namespace, objects, {
+      onFailure: (source) => (requiredFailures += Number(isRequired(source))),
+    });
     await putBack(objects, graph, () => undefined, aftermath);
+    unreadable = requiredFailures > 1 ? unreadable + 1 : 0;
+    if (unreadable === 3) return;
   }
 }
 
@@ -85,7 +111,11 @@ async function putBack(
   await pMap(objects, consider, { concurrency: WRITES_IN_FLIGHT });
 }
 
-async function createAgain(object: Generated, reason: string, { scanner, copies, ledger }: Aftermath): Promise<void> {
+async function createAgain(
+  object: Generated,
+  reason: string,
+  { scanner, copies, ledger, restoreCommand }: Aftermath,
+): Promise<void> {
   const label = `${kindAndName(object)} in ${object.namespace}`;
   const { outcome } = ledger.resultOf(object);
   try {
@@ -93,10 +123,14 @@ async function createAgain(object: Generated, reason: string, { scanner, copies,
     if (!saved) throw new Failure('its backup was changed during the run');
     const { created, warning } = await recreate(scanner.client, object, saved, { persistent: true });
     ledger.record(object, created ? 'restored' : outcome, created ? reason : `${reason}; it exists again`);
+    ledger.losses.delete(object.id);
     if (warning) ledger.warnings.push(`${label} is back, but ${warning}`);
   } catch (error) {
-    const wayOut = copies.isBackedUp(object) ? `run kubectl cfg-gc restore ${kindAndName(object)}` : 'apply it again';
+    const wayOut = copies.isBackedUp(object) ? `run: ${restoreCommand(object)}` : 'apply it again now';
     ledger.record(object, outcome, `${reason}, and putting it back failed`);
-    ledger.errors.push(new Failure(`${label} could not be put back (${reason}): ${messageOf(error)}; ${wayOut} now`));
+    ledger.losses.set(
+      object.id,
+      new Failure(`${label} could not be put back (${reason}): ${messageOf(error)}; ${wayOut}`),
+    );
   }
 }

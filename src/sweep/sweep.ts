@@ -31,6 +31,7 @@ export interface Sweep {
   encrypt?: Encrypt;
   signal: AbortSignal;
   onProgress: (text: string) => void;
+  restoreCommand: (run: string, object: Generated) => string;
 }
 
 /** Deletes at most these objects. Outcomes and errors go to the ledger. Gives the backup, if anything is in it. */
@@ -58,7 +59,8 @@ export async function sweep(doomed: readonly Generated[], run: Sweep): Promise<B
   if (settle !== 'none' && removed.length > 0) {
     run.onProgress(`Waiting ${formatDuration(settle)} for reverts in flight`);
     await pause(settle);
-    await putBackWhatIsNamed(removed, { scanner, before, copies, ledger });
+    const restoreCommand = (object: Generated): string => run.restoreCommand(backup?.name ?? '', object);
+    await putBackWhatIsNamed(removed, { scanner, before, copies, ledger, restoreCommand });
   }
 
   if (removed.length === 0) {
@@ -93,7 +95,7 @@ async function deleteInBatches(objects: readonly Generated[], graph: ReferenceGr
 
   for (const [namespace, group] of groupBy(objects, (object) => object.namespace)) {
     for (const batch of chunks(group, BATCH_SIZE)) {
-      const workloads = await scanner.scanWorkloads(namespace, batch, signal);
+      const workloads = await scanner.scanWorkloads(namespace, batch, { signal });
       const batchIds = new Set(batch.map(({ id }) => id));
       // A mention inside garbage counts as soon as that garbage is spared.
       const counts = ({ referrer }: Reference): boolean => {

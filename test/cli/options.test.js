@@ -18,6 +18,7 @@ test.for([
   ['-n 007 --family 1e3', { scope: { namespace: '007', optIn: { families: ['1e3'] } } }],
   ['--yes=false --no-headers --no-backup', { yes: false, headers: false, backup: { enabled: false } }],
   ['-v 6 --dry-run', { verbose: true, dryRun: 'client' }],
+  ['--kubeconfig=""', { connection: { kubeconfig: '""' } }],
   ['--v=0', { verbose: false }],
   ['-f - --yes', { files: ['-'], dryRun: 'client' }],
   ['--min-age 1h30m --settle none --request-timeout 7', { policy: { minAge: 5400_000 }, settle: 'none', connection: { requestTimeout: 7000 } }],
@@ -76,6 +77,7 @@ test('a suggested command keeps the scope, quotes it, and shows no credential', 
     'a in (b)',
     '--token',
     'hunter2',
+    '--server=https://bob:hunter2@api.test',
     '--context',
     "it's",
     '--yes',
@@ -83,6 +85,6 @@ test('a suggested command keeps the scope, quotes it, and shows no credential', 
     '-ojson',
   ]);
   expect(commandLine(args, 'prune', OF_THIS_RUN, ['--dry-run'])).toBe(
-    String.raw`kubectl cfg-gc -n shop -l 'a in (b)' --context 'it'\''s' --token=... --dry-run`,
+    String.raw`kubectl cfg-gc -n shop -l 'a in (b)' --context 'it'\''s' -s https://api.test --token=... --dry-run`,
   );
 });

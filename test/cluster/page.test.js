@@ -16,7 +16,7 @@ test.for([
 ])('a %s page is read whole across split characters, or not at all', async ([, length, partSize]) => {
   const items = Array.from({ length: 18 }, (_, index) => ({
     index,
-    text: `${'x'.repeat(length)}${'é😀'.repeat(length / 10)}`,
+    text: `\uFEFF${'x'.repeat(length)}${'é😀\uFEFF\u2028'.repeat(length / 10)}`,
   }));
   const page = { apiVersion: 'v1', items, kind: 'List', metadata: { continue: 'next' } };
   const bytes = Buffer.from(JSON.stringify(page));

@@ -53,7 +53,7 @@ onCluster.concurrent('backups', () => {
           input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
         });
       const [maps, secrets] = [
-        family('ConfigMap', namespace, 'config', 2, { binaryData: { blob: '//4A' } }),
+        family('ConfigMap', namespace, 'config', 2, { value: '\uFEFFa\u2028b\r\n', binaryData: { blob: '//4A' } }),
         family('Secret', namespace, 'keys', 2, { type: 'example.com/key' }),
       ];
       const old = [maps[0], secrets[0]];

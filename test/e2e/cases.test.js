@@ -120,7 +120,7 @@ const KEPT = [
   ["an Argo CD Application's live resources", 'ConfigMap', 'mentioned', ({ ns, name }) => application(ns, name, { status: 'Synced' })],
   ['a cluster-scoped custom resource', 'Secret', 'mentioned', ({ ns, name }) => custom('ClusterIssuer', undefined, ns, { spec: { ca: { secretName: name } } })],
   ['a PersistentVolume', 'Secret', 'in-use', ({ ns, name }) => object('v1', 'PersistentVolume', undefined, ns, { spec: { capacity: { storage: '1Gi' }, accessModes: ['ReadWriteOnce'], csi: { driver: 'csi.example.com', volumeHandle: ns, nodeStageSecretRef: { name, namespace: ns } } } })],
-  ['a StorageClass', 'Secret', 'in-use', ({ ns, name }) => object('storage.k8s.io/v1', 'StorageClass', undefined, ns, { provisioner: 'csi.example.com', parameters: { 'csi.storage.k8s.io/provisioner-secret-name': name } })],
+  ['a StorageClass', 'Secret', 'in-use', ({ ns, name }) => object('storage.k8s.io/v1', 'StorageClass', undefined, ns, { provisioner: 'csi.example.com', parameters: { namespace: 'tenant', 'csi.storage.k8s.io/provisioner-secret-name': name } })],
   ['an admission binding, by name', 'ConfigMap', 'in-use', ({ ns, name }) => binding(ns, { name })],
   ['an admission binding, by selector', 'ConfigMap', 'selected', async ({ ns, x }) => (await change(x, { labels: { params: 'on' } }), binding(ns, { selector: { matchLabels: { params: 'on' } } }))],
   ['a container argument', 'ConfigMap', 'mentioned', ({ ns, name }) => podWith(ns, { container: { args: [`--configmap=$(POD_NAMESPACE)/${name}`] } })],

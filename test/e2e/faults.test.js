@@ -111,9 +111,10 @@ onCluster.concurrent('lasting faults', () => {
 
   test('if the read after deleting fails, what has no backup or a workload names is put back', async () => {
     const scene = await sceneWithGarbage(cluster);
-    const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async ({ method, resource, round }) => {
-      if (method === 'DELETE') await scene.revertTo([scene.oldest[0]]);
-      return resource === 'gateways' && round >= 3 ? status(500) : undefined;
+    let deleting;
+    const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async ({ method, resource }) => {
+      if (method === 'DELETE') await (deleting ??= scene.revertTo([scene.oldest[0]]));
+      return resource === 'rollouts' && deleting ? status(500) : undefined;
     });
     expect([report.code, named(report, 'deleted')]).toEqual([1, [nameOf(scene.garbage[1])]]);
     expect(await scene.existing()).toEqual(scene.all.filter((name) => name !== nameOf(scene.garbage[1])));
@@ -135,6 +136,22 @@ onCluster.concurrent('lasting faults', () => {
     });
   });
 
+  test('putting back outlasts an outage, and a 409 that does not mean "exists"', async () => {
+    const scene = await sceneWithGarbage(cluster, { size: 2 });
+    let upAgainAt;
+    let conflicts = 0;
+    const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async ({ method, resource }) => {
+      if (method === 'DELETE') return void (await scene.revertTo(scene.oldest), (upAgainAt = Date.now() + 5000));
+      if (Date.now() < upAgainAt) return status(503);
+      return method === 'POST' && resource === 'secrets' && conflicts++ < 2 ? status(409, 'quota conflict') : undefined;
+    });
+    expect([report.code, named(report, 'restored'), await scene.existing()]).toEqual([
+      0,
+      namesOf(scene.oldest),
+      scene.all,
+    ]);
+  });
+
   test('a put-back that is refused is an error that names the restore command', async () => {
     const scene = await sceneWithGarbage(cluster, { kinds: ['ConfigMap'], size: 2 });
     const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async ({ method, resource }) => {
@@ -142,7 +159,9 @@ onCluster.concurrent('lasting faults', () => {
       return method === 'POST' && resource === 'configmaps' ? status(403) : undefined;
     });
     expect([report.code, named(report, 'deleted')]).toEqual([1, namesOf(scene.oldest)]);
-    expect(report.stderr).toMatch(/could not be put back .* kubectl cfg-gc restore .*ConfigMap\/config-/);
+    expect(report.stderr).toMatch(
+      /could not be put back .* kubectl cfg-gc restore --backup-dir \S+ -n \S+ \S+ ConfigMap\/config-/,
+    );
   });
 
   test('Retry-After is obeyed', async () => {

@@ -1,5 +1,6 @@
 // A loopback proxy in front of the real API server, with the server's own certificate.
 import { once } from 'node:events';
+import http from 'node:http';
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
 
@@ -31,13 +32,14 @@ export const FAULTS = {
  * `intercept` sees each request, and gives an answer or nothing to let it through. A request has its `resource`,
  * and its `round`: 1 the first time that a run asks for this, 2 the second time, and so on.
  */
-export async function startProxy(plane, intercept = () => {}) {
+export async function startProxy(plane, intercept = () => {}, { protocol = 'https' } = {}) {
   const agent = new https.Agent({ ca: plane.ca, keepAlive: true });
   const proxy = { requests: [], connections: 0, mostInFlight: 0 };
   const rounds = new Map();
   let inFlight = 0;
 
-  const server = https.createServer({ cert: plane.ca, key: plane.key }, async (incoming, response) => {
+  const tls = { cert: plane.ca, key: plane.key, requestCert: true, rejectUnauthorized: false };
+  const server = { http, https }[protocol].createServer(tls, async (incoming, response) => {
     proxy.mostInFlight = Math.max(proxy.mostInFlight, ++inFlight);
     response.on('close', () => inFlight--);
     try {
@@ -47,7 +49,12 @@ export async function startProxy(plane, intercept = () => {}) {
       const key = `${method} ${url}`;
       rounds.set(key, (rounds.get(key) ?? 0) + 1);
       const forward = async (changes = {}) => {
-        const options = { method, agent, headers: { ...headers, host: new URL(plane.url).host, ...changes.headers } };
+        const options = {
+          method,
+          agent,
+          servername: 'kubernetes',
+          headers: { ...headers, host: new URL(plane.url).host, ...changes.headers },
+        };
         const [answer] = await once(https.request(plane.url + (changes.url ?? url), options).end(body), 'response');
         return { status: answer.statusCode, headers: answer.headers, body: await buffer(answer) };
       };
@@ -59,6 +66,7 @@ export async function startProxy(plane, intercept = () => {}) {
         body: body.toString(),
         resource: path.split('/').at(-1),
         round: rounds.get(key),
+        socket: incoming.socket,
         forward,
       };
       proxy.requests.push(request);
@@ -75,7 +83,7 @@ export async function startProxy(plane, intercept = () => {}) {
   server.on('secureConnection', () => proxy.connections++);
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return Object.assign(proxy, {
-    url: `https://127.0.0.1:${server.address().port}`,
+    url: `${protocol}://127.0.0.1:${server.address().port}`,
     sent: (method) => proxy.requests.filter((request) => request.method === method),
     close() {
       server.close();

@@ -10,7 +10,7 @@ export function withMounts(driver, setUp, command, options) {
 }
 
 /** Runs a command as a pod would: with its account's files and the service's address, and no kubeconfig. */
-export function asInPod(driver, { accountFolder, url }, command, env) {
+export function asInPod(driver, { accountFolder, url }, command, { env, cwd } = {}) {
   const path = '/var/run/secrets/kubernetes.io';
   const { hostname, port } = new URL(url);
   return withMounts(
@@ -18,6 +18,7 @@ export function asInPod(driver, { accountFolder, url }, command, env) {
     `mount -t tmpfs none /var/run && mkdir -p ${path} && ln -s ${accountFolder} ${path}/serviceaccount`,
     command,
     {
+      cwd,
       env: { KUBECONFIG: '', KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port, ...env },
     },
   );
