@@ -1,0 +1,24 @@
+# Takes away every right to Secrets. It works before or after ../delete.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: { kind: CronJob, name: cfg-gc }
+    patch: |
+      - { op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/args/-, value: --kinds=configmaps }
+  - target: { kind: '(Cluster)?Role', name: cfg-gc }
+    patch: |
+      - { op: replace, path: /rules/0/resources, value: [configmaps] }
+      # The core group is listed kind by kind, since a wildcard there, or one for all groups, would include Secrets.
+      - op: replace
+        path: /rules/1
+        value:
+          apiGroups: ['']
+          resources: [configmaps, pods, podtemplates, replicationcontrollers, serviceaccounts, services]
+          verbs: [list]
+      # The other required sources, and the kinds that can name a ConfigMap. Add your custom kinds' groups here.
+      - op: add
+        path: /rules/-
+        value:
+          apiGroups: [apps, batch, networking.k8s.io, rbac.authorization.k8s.io, admissionregistration.k8s.io]
+          resources: ['*']
+          verbs: [list]

@@ -1,0 +1,12 @@
+# Turns the preview into a real run, and gives it the right to be one.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: { kind: CronJob, name: cfg-gc }
+    patch: |
+      - { op: test, path: /spec/jobTemplate/spec/template/spec/containers/0/args/0, value: --dry-run }
+      - { op: replace, path: /spec/jobTemplate/spec/template/spec/containers/0/args/0, value: --yes }
+  # `delete` is the job. `create` puts back what a revert needs again, and `patch` its field ownership.
+  - target: { kind: '(Cluster)?Role', name: cfg-gc }
+    patch: |
+      - { op: replace, path: /rules/0/verbs, value: [list, delete, create, patch] }

@@ -1,0 +1,58 @@
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: cfg-gc
+spec:
+  schedule: '17 3 * * *'
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 3600
+  jobTemplate:
+    spec:
+      # A failed run is for a person to look at; the next night tries again.
+      backoffLimit: 0
+      # --timeout, plus the time to put back.
+      activeDeadlineSeconds: 900
+      template:
+        spec:
+          serviceAccountName: cfg-gc
+          restartPolicy: Never
+          # After SIGTERM the run still settles, reads every source and puts back.
+          terminationGracePeriodSeconds: 300
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            fsGroup: 65532
+            # The default would open each backup to the group on every mount.
+            fsGroupChangePolicy: OnRootMismatch
+            seccompProfile:
+              type: RuntimeDefault
+          containers:
+            - name: cfg-gc
+              image: kubectl-cfg-gc:0.1.0
+              args:
+                - --dry-run
+                - --max-delete=500
+                - --timeout=10m
+                - --request-timeout=20s
+                - --backup-dir=/backups
+                - --output=json
+                - --quiet
+              resources:
+                requests:
+                  cpu: 100m
+                  memory: 256Mi
+                limits:
+                  memory: 512Mi
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities:
+                  drop: [ALL]
+              volumeMounts:
+                - name: backups
+                  mountPath: /backups
+          volumes:
+            - name: backups
+              persistentVolumeClaim:
+                claimName: cfg-gc-backups
