@@ -1,4 +1,4 @@
-import { resourceOf, CONFIG_KINDS, type ConfigKind } from '../references/model.ts';
+import { isNamespaceName, resourceOf, CONFIG_KINDS, type ConfigKind } from '../references/model.ts';
 import { Failure, messageOf } from '../util/failure.ts';
 import { parseDuration } from '../util/units.ts';
 import type { Arguments } from './argv.ts';
@@ -58,7 +58,7 @@ export function parseKind(text: string): ConfigKind | undefined {
 }
 
 export function checkNamespace(name: string): string {
-  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) return name;
+  if (isNamespaceName(name)) return name;
   throw new Failure(`"${name}" cannot be a namespace; kubectl get namespaces lists those that exist`);
 }
 

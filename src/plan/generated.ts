@@ -85,7 +85,7 @@ function whatLeavesOut(kind: ConfigKind, family: string, labels: Labels, optIn: 
 
 /** RFC 3339 alone: `Date.parse` makes a date of almost anything. */
 function timeOf(value: unknown): number | undefined {
-  if (typeof value !== 'string' || !/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(value))
+  if (typeof value !== 'string' || !/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)$/.test(value))
     return undefined;
   const time = Date.parse(value);
   return time > 0 ? time : undefined;

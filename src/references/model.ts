@@ -43,6 +43,10 @@ export interface Reference {
   optional?: boolean;
 }
 
+export function isNamespaceName(text: string): boolean {
+  return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
+}
+
 export function qualifiedKind({ group, kind }: { group?: string; kind: string }): string {
   return group ? `${kind}.${group}` : kind;
 }

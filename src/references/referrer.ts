@@ -23,9 +23,11 @@ export function referrerOf({ group, kind }: GroupKind, object: JsonObject, role:
 
 function revisionOf(history: JsonObject): number | undefined {
   const annotations = at(history, 'metadata', 'annotations');
-  const text =
-    stringAt(annotations, 'deployment.kubernetes.io/revision') ?? stringAt(annotations, 'rollout.argoproj.io/revision');
-  return numberAt(history, 'revision') ?? (text && /^\d+$/.test(text) ? Number(text) : undefined);
+  return (
+    numberAt(history, 'revision') ??
+    numberAt(annotations, 'deployment.kubernetes.io/revision') ??
+    numberAt(annotations, 'rollout.argoproj.io/revision')
+  );
 }
 
 function isFinishedPod(pod: JsonObject): boolean {

@@ -2,6 +2,7 @@ import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { addAbortSignal, type Readable } from 'node:stream';
 import type { Host } from '../host.ts';
+import { isNamespaceName } from '../references/model.ts';
 import { parseDocuments } from '../util/documents.ts';
 import { codeOf, Failure, messageOf } from '../util/failure.ts';
 import { arrayAt, isObject, stringAt, type JsonObject } from '../util/json.ts';
@@ -77,6 +78,9 @@ function objectsIn(value: unknown, place: string, inherited: JsonObject = {}): J
       place,
       kind === 'List' ? {} : { apiVersion: object.apiVersion, kind: kind.slice(0, -4) },
     );
+  }
+  if (!isNamespaceName(stringAt(object, 'metadata', 'namespace') ?? 'default')) {
+    throw new Failure(`${place} has a metadata.namespace that no namespace can have; mend it, or save it again`);
   }
   if (kind && named && stringAt(object, 'apiVersion')) return [object];
   throw new Failure(

@@ -19,13 +19,14 @@ export function decodeText(bytes: Buffer): string {
       ? Buffer.from(evenBytes).swap16().toString('utf16le')
       : bytes.toString();
   // Files that were joined with `cat` have a mark at the start of each.
-  return text.replace(/^\uFEFF+/gm, '');
+  return text.replace(/(?<![^\n])\uFEFF+/g, '');
 }
 
 /** The documents in a YAML or JSON file. An error gives a position and never the text, which may be a Secret's. */
 export function parseDocuments(bytes: Buffer, file: string): unknown[] {
   const text = decodeText(bytes);
-  const documents = parseJsonStream(text) ?? parseYaml(text, file);
+  // No JSON string spans lines, so a line that starts like a comment is one.
+  const documents = parseJsonStream(text.replace(/(?<![^\n])[ \t]*(\/\/|#)[^\n]*/g, '')) ?? parseYaml(text, file);
   checkExtent(documents, text.length + MAX_EXPANSION, file);
   return documents.filter((document) => document !== null && document !== undefined);
 }

@@ -18,9 +18,10 @@ export function stringAt(value: unknown, ...path: string[]): string | undefined 
   return typeof found === 'string' && found !== '' ? found : undefined;
 }
 
+/** A whole number may be in quotes, as in an annotation. */
 export function numberAt(value: unknown, ...path: string[]): number | undefined {
   const found = at(value, ...path);
-  return typeof found === 'number' ? found : undefined;
+  return typeof found === 'number' || (typeof found === 'string' && /^-?\d+$/.test(found)) ? Number(found) : undefined;
 }
 
 export function objectAt(value: unknown, ...path: string[]): JsonObject {

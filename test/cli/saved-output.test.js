@@ -41,6 +41,8 @@ describe.concurrent('saved output', () => {
 
   test.for([
     ['JSON', json],
+    ['JSON with comments', `// saved\n${json.replace('\n', '\n  # items\n')}`],
+    ['quoted numbers and other time offsets', yaml.replace(/Limit: (\d+)/, 'Limit: "$1"').replaceAll('Z"', '+0000"')],
     ['a JSON array', JSON.stringify(list.items)],
     ['JSON documents in a row', list.items.map((item) => JSON.stringify(item, null, 2)).join('\n')],
     [
@@ -88,6 +90,7 @@ describe.concurrent('saved output', () => {
   test.for([
     ['nothing', '# only a comment\n', /holds no objects/],
     ['a table', 'NAME   DATA\nweb    1\n', /not a Kubernetes object/],
+    ['an impossible namespace', yaml.replace('namespace: shop', 'namespace: Shop'), /item 1 has a metadata.namespace/],
     ['cut-off JSON', json.slice(0, 3000), /not valid YAML or JSON at line \d+, column \d+/],
     ['cut-off YAML', yaml.slice(0, yaml.indexOf('\n- ', 3000)), /may be cut off/],
     ['two lists without a separator', yaml + yaml, /repeats a key at line \d+.*---/],
