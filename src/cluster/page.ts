@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
-import type { JSONParser } from '@streamparser/json';
 import { isObject, parseJson, type JsonObject } from '../util/json.ts';
+import { ItemSplitter } from './item-splitter.ts';
 
 /** `limit` counts objects, not bytes. Past this a page is parsed as it comes, which is slower but needs no room. */
 const LARGEST_BUFFERED_PAGE = 16 * 2 ** 20;
@@ -21,48 +21,18 @@ export async function readPage(
 ): Promise<JsonObject | undefined> {
   const decoder = new StringDecoder();
   let text = '';
-  let streaming: StreamingPage | undefined;
+  let streaming: ItemSplitter | undefined;
   for await (const part of body) {
     const isFirst = text === '' && !streaming;
     text += decoder.write(part);
     const token = isFirst && LEADING_TOKEN.exec(text)?.[1];
     if (token) onToken(token);
     if (!streaming && text.length <= LARGEST_BUFFERED_PAGE) continue;
-    streaming ??= new StreamingPage((await import('@streamparser/json')).JSONParser);
+    streaming ??= new ItemSplitter();
     streaming.write(text).forEach(onItem);
     text = '';
   }
   if (streaming) return streaming.end();
   const page = parseJson(text + decoder.end());
   return isObject(page) ? page : undefined;
-}
-
-class StreamingPage {
-  private readonly parser: JSONParser;
-  private readonly envelope: JsonObject = { items: [] };
-  private readonly items: unknown[] = [];
-  private broken = false;
-
-  constructor(Parser: typeof JSONParser) {
-    const paths = ['$.kind', '$.apiVersion', '$.metadata', '$.items.*'];
-    this.parser = new Parser({ paths, keepStack: false });
-    this.parser.onValue = ({ key, value }) => {
-      if (typeof key === 'number') this.items.push(value);
-      else this.envelope[key ?? ''] = value;
-    };
-    this.parser.onError = () => {
-      this.broken = true;
-    };
-  }
-
-  /** The items that this part completes. */
-  write(part: string): unknown[] {
-    // The parser would take this character for a byte-order mark, and drop it from the value.
-    if (!this.broken) this.parser.write(Buffer.from(part.replaceAll('\uFEFF', String.raw`\ufeff`)));
-    return this.items.splice(0);
-  }
-
-  end(): JsonObject | undefined {
-    return this.parser.isEnded && !this.broken ? this.envelope : undefined;
-  }
 }

@@ -35,7 +35,12 @@ export function cluesIn(type: GroupKind, object: JsonObject, suffix: RegExp): Cl
   const references = typedReferences(object, known, referrer);
   const configKind = configKindOf(type);
   const decoded = configKind && decodeData(configKind, object);
-  const { words, namespaces } = wordsIn(decoded?.object ?? known.searched?.(object) ?? object, suffix);
+  // Most objects of other kinds name nothing, which one pass over their JSON shows faster than a walk.
+  const worthWalking = decoded || known.podSpec || JSON.stringify(object).search(suffix) >= 0;
+  const { words, namespaces } = wordsIn(
+    worthWalking ? (decoded?.object ?? known.searched?.(object) ?? object) : {},
+    suffix,
+  );
 
   // A typed field, and its echo in last-applied, says exactly what it names; as a mention it would name more.
   const typedFields = new Set(references.map(({ field, name }) => `${field} ${name}`));

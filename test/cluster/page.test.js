@@ -1,4 +1,6 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ItemSplitter } from '../../src/cluster/item-splitter.ts';
 import { readPage } from '../../src/cluster/page.ts';
 
 async function read(bytes, partSize) {
@@ -33,4 +35,18 @@ test.for([
   ).toBe(true);
   expect(await read(bytes.subarray(0, -1), partSize)).toBeUndefined();
   expect(await read(Buffer.concat([bytes, Buffer.from('<html>')]), partSize)).toBeUndefined();
+});
+
+test('items are cut out exactly, wherever the text is split', () => {
+  const text = fc.string({ unit: fc.constantFrom(...'"\\{}[],a\uFEFF') });
+  const items = fc.array(fc.dictionary(text, fc.oneof(text, fc.array(fc.dictionary(text, text)))));
+  const splitsBack = (expected, size) => {
+    const json = JSON.stringify({ metadata: { a: [{}] }, items: expected, kind: '{[{' });
+    const splitter = new ItemSplitter();
+    const found = json
+      .match(new RegExp(`.{1,${size}}`, 'gs'))
+      .flatMap((part) => [...splitter.write(part), ...splitter.write('')]);
+    expect([found, splitter.end()]).toEqual([expected, { metadata: { a: [{}] }, items: [], kind: '{[{' }]);
+  };
+  fc.assert(fc.property(items, fc.integer({ min: 1, max: 9 }), splitsBack), { seed: 5, numRuns: 200 });
 });
