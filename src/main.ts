@@ -1,7 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { isatty } from 'node:tty';
+import { setFlagsFromString } from 'node:v8';
 import { run } from './cli/run.ts';
 import { codeOf, Failure } from './util/failure.ts';
+
+// Pages become garbage at once, but V8 would let the heap reach four times what is live before it looks.
+if (!process.versions.bun) setFlagsFromString('--heap-growing-percent=50');
 
 const stop = new AbortController();
 setMaxListeners(0, stop.signal);

@@ -14,10 +14,10 @@ function garbageIn({ stdout }) {
   return doomed.map(({ namespace, name }) => `${namespace}/${name}`).sort();
 }
 
-function curl(driver, paths, flags = '') {
+function curl(driver, paths) {
   const urls = paths.map((path) => `-o /dev/null ${driver.plane.url}${path}`).join(' ');
   const access = `--cacert ${driver.plane.folder}/apiserver.crt -H 'Authorization: Bearer admin-token'`;
-  return () => timed(driver, `curl -sSf -A bench ${access} ${flags} ${urls}`);
+  return () => timed(driver, `curl -sSf -A bench ${access} ${urls}`);
 }
 
 const THREE_LISTS = ['/api/v1/configmaps', '/apis/apps/v1/deployments', '/apis/apps/v1/replicasets'];
@@ -46,15 +46,20 @@ async function usual(driver) {
 async function tenfold(driver) {
   const measure = async (first, last) => {
     await fill(driver.api, { namespaces: namespaceNames(first, last), valueBytes: 32, podsPerApp: 2.5 });
-    const { json } = await compare(3, { json: plugin(driver, '-A --dry-run -o json') });
+    const floor = curl(driver, [...THREE_LISTS, '/api/v1/pods']);
+    const { json, ...baseline } = await compare(last > 200 ? 1 : 3, {
+      json: plugin(driver, '-A --dry-run -o json'),
+      floor,
+    });
     assert.equal(garbageIn(json).length, last * 10 * GARBAGE_PER_APP);
-    return json;
+    return { ...json, floor: baseline.floor.seconds };
   };
   const tenth = await measure(1, 200);
   const whole = await measure(201, 2000);
   report('37,000 objects', tenth.seconds, 's');
   report('370,000 objects', whole.seconds, 's');
   report('time per object, over that of a tenth', whole.seconds / tenth.seconds / 10, 'x', 1.2);
+  report('  the same for curl of the four lists', whole.floor / tenth.floor / 10, 'x');
   report('  peak memory', whole.megabytes, 'MB', 512);
 }
 
@@ -126,7 +131,7 @@ async function deletes(driver) {
   };
   const withPlugin = (scope) => plugin(driver, `${scope} --yes --settle 0`)();
   for (const spread of [1, 40]) {
-    const { kubectl, ours } = await compare(3, {
+    const { kubectl, ours } = await compare(1, {
       kubectl: afterFilling(spread, withKubectl),
       ours: afterFilling(spread, withPlugin),
     });

@@ -76,7 +76,7 @@ async function valuesOf(
   const client = new Client(options().connection, { ...host, stdinIsTerminal: false }, () => {});
   try {
     const namespaces = { group: '', kind: 'Namespace', resource: 'namespaces', versions: ['v1'], namespaced: false };
-    return await list(client, namespaces, { chunkSize: 500, signal: AbortSignal.timeout(PATIENCE) }, (object) =>
+    return await list(client, namespaces, { signal: AbortSignal.timeout(PATIENCE) }, (object) =>
       stringAt(object, 'metadata', 'name'),
     );
   } finally {

@@ -62,7 +62,7 @@ export const FLAG_GROUPS: Record<string, readonly Flag[]> = {
     { name: 'strict', commands: SCANNING, help: 'Read every source in all namespaces, and stop if one is unchecked.' },
     { name: 'skip-source', value: 'RESOURCE.GROUP|GROUP,...', repeat: 'adds', commands: SCANNING, help: 'Leave additional sources out on purpose.' },
     { name: 'filename', short: 'f', value: 'FILE', repeat: 'adds', commands: SCANNING, help: 'Preview from saved kubectl get output: a file, a folder or -. Contacts no cluster.' },
-    { name: 'chunk-size', value: 'N', default: '500', commands: SCANNING, help: 'Objects per list request; 0 for all at once.' },
+    { name: 'chunk-size', value: 'N', commands: SCANNING, help: 'Objects per list request; 0 for all at once. Unless given, 500 at first, and up to 5000 where objects are small.' },
   ],
   Changes: [
     { name: 'dry-run', value: 'client|server|none', bare: 'client', choices: ['client', 'server', 'none'], default: 'none', commands: COMMANDS, help: 'Change nothing. Alone it means client; server also has the API server try each change.' },

@@ -139,7 +139,7 @@ function scopeOf(values: Values): Scope {
     strict: values.on(values.has('strict') ? 'strict' : 'delete-orphaned'),
     skipSources: values.list('skip-source').map(checkSkippable),
     needsSecrets: kinds.includes('Secret'),
-    chunkSize: values.count('chunk-size') ?? 0,
+    chunkSize: values.count('chunk-size'),
   };
 }
 

@@ -10,7 +10,8 @@ export interface ListOptions {
   /** All namespaces if absent. */
   namespace?: string;
   version?: string;
-  chunkSize: number;
+  /** If absent, pages grow for as long as they stay small. */
+  chunkSize?: number;
   signal?: AbortSignal;
 }
 
@@ -29,6 +30,9 @@ interface Fetch<T> {
 }
 
 const RESTARTS = 3;
+
+/** etcd counts all the remaining keys for each page, so many small pages take time in the square of the list. */
+const GROWING_PAGE = { first: 500, largest: 5000, bytes: 3 * 2 ** 20 };
 
 /** One consistent list, read to its end, or an error. */
 export async function list<T>(
@@ -74,16 +78,20 @@ async function listPages<T>(
     }
   };
 
+  let limit = chunkSize ?? GROWING_PAGE.first;
   const fetchPage = (token: string, onToken: (token: string) => void): Promise<Page<T>> => {
-    const query = new URLSearchParams({ limit: String(chunkSize), ...(token && { continue: token }) });
+    const query = new URLSearchParams({ limit: String(limit), ...(token && { continue: token }) });
     const path = `${collectionPath(resource, version, namespace)}?${query.toString()}`;
     return client.send({ path, signal }, async (body) => {
       const reduced: T[] = [];
-      const page = await readPage(body, { onItem: (item) => reduceInto(reduced, checked(item)), onToken });
+      const { page, length } = await readPage(body, { onItem: (item) => reduceInto(reduced, checked(item)), onToken });
       if (!page || !isListOf(resource, version, page)) throw notTheList();
       const next = stringAt(page, 'metadata', 'continue');
       if (next === token) throw notTheList();
-      for (const item of arrayAt(page, 'items').map(checked)) reduceInto(reduced, item);
+      const items = arrayAt(page, 'items').map(checked);
+      for (const item of items) reduceInto(reduced, item);
+      const fitting = Math.floor((items.length * GROWING_PAGE.bytes) / length);
+      limit = chunkSize ?? Math.max(GROWING_PAGE.first, Math.min(fitting, GROWING_PAGE.largest));
       return { reduced, next };
     });
   };

@@ -14,25 +14,26 @@ export interface PageListener {
   onToken: (token: string) => void;
 }
 
-/** Parses one page of a list; undefined if it is not a whole JSON object. */
+/** Parses one page of a list. There is no `page` unless it is a whole JSON object. */
 export async function readPage(
   body: AsyncIterable<Buffer>,
   { onItem, onToken }: PageListener,
-): Promise<JsonObject | undefined> {
+): Promise<{ page?: JsonObject; length: number }> {
   const decoder = new StringDecoder();
   let text = '';
+  let length = 0;
   let streaming: ItemSplitter | undefined;
   for await (const part of body) {
-    const isFirst = text === '' && !streaming;
+    const isFirst = length === 0;
+    length += part.length;
     text += decoder.write(part);
     const token = isFirst && LEADING_TOKEN.exec(text)?.[1];
     if (token) onToken(token);
-    if (!streaming && text.length <= LARGEST_BUFFERED_PAGE) continue;
+    if (length <= LARGEST_BUFFERED_PAGE) continue;
     streaming ??= new ItemSplitter();
     streaming.write(text).forEach(onItem);
     text = '';
   }
-  if (streaming) return streaming.end();
-  const page = parseJson(text + decoder.end());
-  return isObject(page) ? page : undefined;
+  const page = streaming ? streaming.end() : parseJson(text + decoder.end());
+  return { page: isObject(page) ? page : undefined, length };
 }

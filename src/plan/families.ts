@@ -8,7 +8,7 @@ const DEFAULT_LIMIT = 10;
 export interface Member {
   object: Generated;
   /** Without the mentions inside candidates, which come last. */
-  references: Reference[];
+  references: readonly Reference[];
   /** Unreferenced, and given one of the places that the limit leaves. */
   withinLimit: boolean;
 }
@@ -36,7 +36,11 @@ export function familiesOf(
     .map(([, group]) => {
       const members = group.sort(newestFirst).map((object) => ({
         object,
-        references: graph.referencesTo(object).filter(({ referrer }) => !candidateIds.has(referrer.id)),
+        // The copy drops the spare room that a filter leaves.
+        references: graph
+          .referencesTo(object)
+          .filter(({ referrer }) => !candidateIds.has(referrer.id))
+          .slice(),
         withinLimit: false,
       }));
       const { limit, limitFrom } = keep === undefined ? limitOf(members, graph) : { limit: keep, limitFrom: '--keep' };

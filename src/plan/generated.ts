@@ -1,7 +1,7 @@
 import { isHelmRelease } from '../references/encoded-data.ts';
 import { groupKindOf, idOf, kindAndName, type ConfigKind, type ConfigName } from '../references/model.ts';
 import { hasRequiredLabel, matches, type Labels, type Selector } from '../references/selector.ts';
-import { sum } from '../util/collections.ts';
+import { sharing, sum } from '../util/collections.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
 import { baseNameIn, type Scheme } from './schemes.ts';
 
@@ -40,6 +40,8 @@ export interface Generated extends ConfigName {
   protectedType?: string;
 }
 
+const sharedLabels = sharing<Labels>();
+
 export function asGenerated(kind: ConfigKind, object: JsonObject, optIn: OptIn): Generated | undefined {
   const metadata = objectAt(object, 'metadata');
   const name = stringAt(metadata, 'name') ?? '';
@@ -61,7 +63,7 @@ export function asGenerated(kind: ConfigKind, object: JsonObject, optIn: OptIn):
       resourceVersion: stringAt(metadata, 'resourceVersion') ?? String(numberAt(metadata, 'resourceVersion') ?? ''),
       scheme: scheme.name,
       family,
-      labels,
+      labels: sharedLabels(JSON.stringify(labels), labels),
       bytes: sizeOf(kind, object),
       createdAt,
       firstCreatedAt: timeOf(at(metadata, 'annotations', CREATED_ANNOTATION)) ?? createdAt,

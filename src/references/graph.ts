@@ -33,7 +33,7 @@ export class ReferenceGraph {
     for (const facts of allFacts) {
       const { referrer } = facts;
       for (const reference of facts.references)
-        append(this.byTarget, `${reference.namespace}/${reference.name}`, reference);
+        append(this.byTarget, [reference.namespace, reference.name].join('/'), reference);
       if (facts.historyLimit !== undefined) this.historyLimits.set(referrer.id, facts.historyLimit);
       if (facts.paramSelector) this.bindings.push(facts);
       if (facts.paramKind) this.paramKinds.set(`${referrer.kind}Binding/${referrer.name}`, facts.paramKind);

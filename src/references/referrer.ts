@@ -1,5 +1,8 @@
+import { sharing } from '../util/collections.ts';
 import { arrayAt, at, numberAt, stringAt, type JsonObject } from '../util/json.ts';
-import { groupKindOf, idOf, type GroupKind, type Referrer } from './model.ts';
+import { groupKindOf, idOf, type GroupKind, type ObjectName, type Referrer } from './model.ts';
+
+const sharedOwner = sharing<ObjectName>();
 
 export function referrerOf({ group, kind }: GroupKind, object: JsonObject, role: Referrer['role']): Referrer {
   const namespace = stringAt(object, 'metadata', 'namespace') ?? '';
@@ -8,6 +11,9 @@ export function referrerOf({ group, kind }: GroupKind, object: JsonObject, role:
     role === 'pod' || role === 'history'
       ? arrayAt(object, 'metadata', 'ownerReferences').find((owner) => at(owner, 'controller') === true)
       : undefined;
+  const owner = controller
+    ? { ...groupKindOf(controller), namespace, name: stringAt(controller, 'name') ?? '' }
+    : undefined;
   return {
     id: idOf({ group, kind, namespace, name }),
     group,
@@ -15,7 +21,7 @@ export function referrerOf({ group, kind }: GroupKind, object: JsonObject, role:
     namespace,
     name,
     role,
-    owner: controller ? { ...groupKindOf(controller), namespace, name: stringAt(controller, 'name') ?? '' } : undefined,
+    owner: owner && sharedOwner(idOf(owner), owner),
     revision: role === 'history' ? revisionOf(object) : undefined,
     finished: role === 'pod' ? isFinishedPod(object) : kind === 'Job' && isFinishedJob(object),
   };

@@ -18,7 +18,7 @@ export interface Scope {
   skipSources: readonly string[];
   /** `--kinds` names Secrets, so it is an error if they cannot be listed. */
   needsSecrets: boolean;
-  chunkSize: number;
+  chunkSize?: number;
   /** Also keep typed references to generated names that nothing has. */
   keepDangling?: boolean;
 }

@@ -1,7 +1,8 @@
 export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
   const values = map.get(key);
-  if (values) values.push(value);
-  else map.set(key, [value]);
+  // A push makes room for sixteen more, and most of these lists stay short.
+  if (values && values.length >= 4) values.push(value);
+  else map.set(key, values ? values.concat([value]) : [value]);
 }
 
 export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
@@ -22,6 +23,18 @@ export function* chunks<T>(values: Iterable<T>, size: number): Generator<T[]> {
 
 export function* mapLazily<T, U>(values: Iterable<T>, convert: (value: T) => U): Generator<U> {
   for (const value of values) yield convert(value);
+}
+
+/** Gives one instance for each key. A large cluster repeats the same few labels, paths and reasons without end. */
+export function sharing<T>(): (key: string, value: T) => T {
+  const seen = new Map<string, T>();
+  return (key, value) => {
+    const known = seen.get(key);
+    if (known !== undefined) return known;
+    if (seen.size >= 1000) seen.clear();
+    seen.set(key, value);
+    return value;
+  };
 }
 
 export function unique<T>(values: Iterable<T>): T[] {

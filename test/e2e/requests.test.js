@@ -46,6 +46,19 @@ onCluster('requests', () => {
     expect(steps).toMatch(/^rrrD{500}rD{101}r$/);
   });
 
+  test('pages of small objects grow, unless --chunk-size is given', async () => {
+    const namespace = await own.namespace();
+    await pMap(range(1, 1600), (number) => own.api.create(config('ConfigMap', namespace, `small${number}`)), {
+      concurrency: 16,
+    });
+    const pages = async (...flags) => {
+      const { proxy } = await runBehindProxy(own, ['-n', namespace, ...PREVIEW, ...flags]);
+      return proxy.requests.filter(({ resource }) => resource === 'configmaps').length;
+    };
+    expect(await pages()).toBeLessThan(4);
+    expect(await pages('--chunk-size=500')).toBe(4);
+  });
+
   test('an oversized page, with more possible mentions than are worth holding, is still searched to its end', async () => {
     const namespace = await own.namespace();
     const [garbage, mentioned, newest] = await own.api.createAll(family('ConfigMap', namespace, 'app', 3));
