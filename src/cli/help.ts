@@ -1,3 +1,4 @@
+import { wrapWords } from '../output/text.ts';
 import { CONNECTION, FLAG_GROUPS, invocation, type Command, type Flag } from './flags.ts';
 
 interface Page {
@@ -81,6 +82,7 @@ function describe(flag: Flag): string {
 }
 
 function wrap(text: string, indent: number): string {
-  const lines = text.match(new RegExp(String.raw`\S.{0,${WIDTH - indent - 1}}(?=\s|$)`, 'g')) ?? [];
-  return lines.map((line) => ' '.repeat(indent) + line).join('\n');
+  return wrapWords(text, WIDTH - indent)
+    .map((line) => ' '.repeat(indent) + line)
+    .join('\n');
 }

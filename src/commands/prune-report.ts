@@ -30,7 +30,8 @@ export class PruneReport {
     this.doomed = toDelete(verdicts);
     this.isTable = output === 'table' || output === 'wide';
     const withNamespace = session.spansNamespaces(verdicts.map(({ object }) => object));
-    this.layout = { wide: output === 'wide', withNamespace, headers, color: session.terminal.color };
+    const { color, screenWidth } = session.terminal;
+    this.layout = { wide: output === 'wide', withNamespace, headers, color, screenWidth };
   }
 
   planLines(): string[] {

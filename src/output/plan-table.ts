@@ -12,6 +12,7 @@ export interface Layout {
   withNamespace: boolean;
   headers: boolean;
   color: ChalkInstance;
+  screenWidth?: number;
 }
 
 export function paintAction(color: ChalkInstance, action: Verdict['action'], text: string = action): string {
@@ -21,7 +22,7 @@ export function paintAction(color: ChalkInstance, action: Verdict['action'], tex
 export function planTable(
   verdicts: readonly Verdict[],
   now: number,
-  { wide, withNamespace, headers, color }: Layout,
+  { wide, withNamespace, headers, color, screenWidth }: Layout,
 ): string[] {
   return tableLines<Verdict>(
     [
@@ -37,6 +38,7 @@ export function planTable(
     ],
     verdicts,
     headers,
+    screenWidth,
   );
 }
 

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import Table from 'cli-table3';
-import { plain } from './text.ts';
+import { plain, wrapWords } from './text.ts';
 
 export interface Column<Row> {
   header: string;
@@ -24,11 +24,14 @@ const STYLE = { 'padding-left': 0, 'padding-right': 0, head: [], border: [], com
 /** cli-table3 takes time in the square of its rows, and seconds for 20,000 even in chunks. */
 const MOST_ROWS_TO_LAY_OUT = 200;
 
-/** Borderless like kubectl's, and like it never cuts or wraps a cell. Columns that are `false` are left out. */
+const NARROWEST_COLUMN = 20;
+
+/** Borderless like kubectl's, and never cuts a cell. Columns that are `false` are left out. */
 export function tableLines<Row>(
   wanted: readonly (Column<Row> | false)[],
   rows: readonly Row[],
   headers: boolean,
+  screenWidth = Infinity,
 ): string[] {
   if (rows.length === 0) return [];
   const columns = wanted.filter((column) => column !== false);
@@ -36,7 +39,19 @@ export function tableLines<Row>(
     columns.map(({ text, paint }) => (paint ? paint(plain(text(row)), row) : plain(text(row)))),
   );
   if (headers) cells.unshift(columns.map(({ header }) => header));
-  return (rows.length > MOST_ROWS_TO_LAY_OUT ? padded(cells) : laidOut(cells)).map((line) => line.trimEnd());
+  const lines = (rows.length > MOST_ROWS_TO_LAY_OUT ? padded(cells) : laidOut(cells)).map((line) => line.trimEnd());
+  return lines.flatMap((line, index) => folded(line, cells[index]?.at(-1) ?? '', screenWidth));
+}
+
+/** Continues a last cell that is too long for the screen below itself, unless its column is too narrow for that. */
+function folded(line: string, lastCell: string, screenWidth: number): string[] {
+  if (line.length <= screenWidth || !line.endsWith(lastCell)) return [line];
+  const start = line.slice(0, line.length - lastCell.length);
+  const indent = stripVTControlCharacters(start).length;
+  if (screenWidth - indent < NARROWEST_COLUMN) return [line];
+  return wrapWords(lastCell, screenWidth - indent).map(
+    (part, index) => (index === 0 ? start : ' '.repeat(indent)) + part,
+  );
 }
 
 function laidOut(cells: string[][]): string[] {

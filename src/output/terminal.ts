@@ -46,6 +46,10 @@ export class Terminal {
     return this.settings.output === 'json' || this.settings.output === 'yaml';
   }
 
+  get screenWidth(): number | undefined {
+    return (this.host.stdout.isTTY && this.host.stdout.columns) || undefined;
+  }
+
   get canAsk(): boolean {
     return this.host.stdinIsTerminal && this.host.stderr.isTTY === true;
   }

@@ -19,3 +19,8 @@ export function plainLines(text: string): string {
 export function someOf(items: readonly string[], most: number): string {
   return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
 }
+
+/** A word that is longer than the width gets a line of its own. */
+export function wrapWords(text: string, width: number): string[] {
+  return text.match(new RegExp(String.raw`\S.{0,${width - 1}}(?=\s|$)|\S+`, 'g')) ?? [''];
+}

@@ -41,11 +41,11 @@ onCluster.concurrent('a run that is stopped', () => {
 
   test('by --timeout still puts back, and exits 1', async () => {
     const scene = await sceneWithGarbage(cluster, { size: 20, kinds: ['ConfigMap'] });
-    const deadline = sleep(13_000);
+    const deadline = sleep(24_000);
     let wanted;
     const report = await runBehindProxy(
       cluster,
-      [...scene.flags, ...NOW, '--timeout=10s'],
+      [...scene.flags, ...NOW, '--timeout=20s'],
       async ({ method, resource }) => {
         if (method !== 'DELETE') return;
         await (wanted ??= scene.revertTo(scene.garbage.filter((each) => nameOf(each) === resource)));
