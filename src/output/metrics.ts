@@ -41,7 +41,7 @@ export async function pushMetrics(gateway: URL, figures: RunFigures): Promise<vo
     if (answer.ok) return;
     cause = `it answered ${answer.status}`;
   } catch (error) {
-    cause = codeOf(error instanceof Error ? error.cause : undefined) ?? messageOf(error);
+    cause = codeOf(error instanceof Error ? error.cause : undefined) ?? codeOf(error) ?? messageOf(error);
   }
   throw new Failure(`cannot send metrics to ${gateway.origin} (${cause}); check --pushgateway`);
 }

@@ -25,8 +25,10 @@ export function driverFor(plane) {
   };
   const pathWith = (...first) =>
     [...first, dirname(plane.programs.kubectl), dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter);
+  // A standalone executable comes alone; the manual gives this script for its completion.
+  const completion = tempFile('#!/bin/sh\nexec kubectl cfg-gc __complete "$@"\n', 'kubectl_complete-cfg_gc');
   const env = {
-    PATH: pathWith(PLUGIN_DIR),
+    PATH: pathWith(PLUGIN_DIR, dirname(completion)),
     HOME: tempFolder(),
     KUBECONFIG: join(plane.folder, 'kubeconfig'),
     KUBECACHEDIR: join(plane.folder, 'kubectl-cache'),
