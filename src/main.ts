@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { isatty } from 'node:tty';
-import { setFlagsFromString } from 'node:v8';
 import { run } from './cli/run.ts';
 import { codeOf, Failure } from './util/failure.ts';
 
 // Pages become garbage at once, but V8 would let the heap reach four times what is live before it looks.
-if (!process.versions.bun) setFlagsFromString('--heap-growing-percent=50');
+// Looking sooner costs time, which only a run that is long enough to fill the memory should pay.
+const collectSooner = (): void => process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=50');
+if (!process.versions.bun) setTimeout(collectSooner, 5000).unref();
 
 const stop = new AbortController();
 setMaxListeners(0, stop.signal);

@@ -65,7 +65,7 @@ async function tenfold(driver) {
 
 async function large(driver) {
   await fill(driver.api, { namespaces: ['large'], apps: 60, valueBytes: 2 ** 20 - 16 });
-  const { floor, json } = await compare(1, {
+  const { floor, json } = await compare(3, {
     floor: curl(driver, THREE_LISTS),
     json: plugin(driver, '-A --dry-run -o json'),
   });
@@ -131,7 +131,7 @@ async function deletes(driver) {
   };
   const withPlugin = (scope) => plugin(driver, `${scope} --yes --settle 0`)();
   for (const spread of [1, 40]) {
-    const { kubectl, ours } = await compare(1, {
+    const { kubectl, ours } = await compare(3, {
       kubectl: afterFilling(spread, withKubectl),
       ours: afterFilling(spread, withPlugin),
     });
