@@ -22,6 +22,21 @@ const withoutUnusedParts = {
   },
 };
 
+/** To import a built-in module is to load all that it offers lazily, such as the WebSocket client in `http`. */
+const requiredBuiltins = {
+  name: 'required-builtins',
+  setup(bundler) {
+    bundler.onResolve({ filter: /.*/ }, ({ path, kind }) =>
+      kind === 'import-statement' && isBuiltin(path)
+        ? { path: path.replace('node:', ''), namespace: 'builtin' }
+        : undefined,
+    );
+    bundler.onLoad({ filter: /.*/, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = require('node:${path}');`,
+    }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: ['src/main.ts'],
@@ -34,7 +49,7 @@ const { metafile } = await build({
   target: 'node20.19',
   legalComments: 'none',
   metafile: true,
-  plugins: [withoutUnusedParts],
+  plugins: [requiredBuiltins, withoutUnusedParts],
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
