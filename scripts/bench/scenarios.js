@@ -47,7 +47,7 @@ async function tenfold(driver) {
   const measure = async (first, last) => {
     await fill(driver.api, { namespaces: namespaceNames(first, last), valueBytes: 32, podsPerApp: 2.5 });
     const floor = curl(driver, [...THREE_LISTS, '/api/v1/pods']);
-    const { json, ...baseline } = await compare(last > 200 ? 1 : 3, {
+    const { json, ...baseline } = await compare(3, {
       json: plugin(driver, '-A --dry-run -o json'),
       floor,
     });
