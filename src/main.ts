@@ -4,9 +4,9 @@ import { run } from './cli/run.ts';
 import { codeOf, Failure } from './util/failure.ts';
 
 // Pages become garbage at once, but V8 would let the heap reach four times what is live before it looks.
-// Looking sooner costs time, which only a run that is long enough to fill the memory should pay.
-const collectSooner = (): void => process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=50');
-if (!process.versions.bun) setTimeout(collectSooner, 5000).unref();
+// The delay spares a small run the loading of this module, and must end before the heap has grown.
+const collectSooner = (): void => process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=40');
+if (!process.versions.bun) setTimeout(collectSooner, 250).unref();
 
 const stop = new AbortController();
 setMaxListeners(0, stop.signal);
