@@ -1,5 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
+// The servers inherit this, and trade memory for the processor time that the suite is short of.
+process.env.GOGC ??= '400';
+
 export default defineConfig({
   test: {
     // Cluster tests mostly wait for other processes.
