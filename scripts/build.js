@@ -14,8 +14,10 @@ const withoutUnusedParts = {
     bundler.onResolve({ filter: /.*/ }, async ({ path, importer, resolveDir, kind, pluginData }) => {
       const [, from] = /node_modules[\\/](@kubernetes|yargs)[\\/]/.exec(importer) ?? [];
       if (pluginData || !from || isBuiltin(path)) return undefined;
+      // Asking the resolver takes seconds over the client's generated files, and both packages name files in full.
+      if (path.startsWith('.')) return { path: join(resolveDir, path), sideEffects: false };
       // KubeConfig gets a finished cluster and user, so it never parses, fetches, proxies or logs in.
-      if (from === '@kubernetes' && !path.startsWith('.')) return { path, namespace: 'unused' };
+      if (from === '@kubernetes') return { path, namespace: 'unused' };
       return { ...(await bundler.resolve(path, { importer, resolveDir, kind, pluginData: true })), sideEffects: false };
     });
     bundler.onLoad({ filter: /.*/, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
