@@ -1,5 +1,5 @@
 // Breaks each request of a real run in turn. `npm run test:faults` tries every way on every request;
-// `npm test` gives each request one way, and the deletes all of them.
+// `npm test` gives each request one way, and the writes all of them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { expect, test } from 'vitest';
@@ -48,7 +48,7 @@ onCluster('faults', () => {
       const steps = clean.steps.sort();
       expect(steps.length).toBeGreaterThan(60);
       const trials = steps.flatMap((step, index) =>
-        (EVERY_WAY || step.startsWith('DELETE') ? WAYS : [WAYS[index % WAYS.length]]).map((way) => [step, way]),
+        (EVERY_WAY || !step.startsWith('GET') ? WAYS : [WAYS[index % WAYS.length]]).map((way) => [step, way]),
       );
 
       const check = async ([step, way]) => {
