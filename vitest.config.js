@@ -3,20 +3,29 @@ import { defineConfig } from 'vitest/config';
 // The servers inherit this, and trade memory for the processor time that the suite is short of.
 process.env.GOGC ??= '400';
 
+const INSTALL = 'test/e2e/install.test.js';
+const onControlPlane = {
+  globalSetup: 'test/support/global-setup.js',
+  testTimeout: 150_000,
+  hookTimeout: 240_000,
+  maxConcurrency: 3,
+};
+
 export default defineConfig({
   test: {
     // Cluster tests mostly wait for other processes.
     maxWorkers: 3,
     projects: [
       { test: { name: 'unit', include: ['test/**/*.test.js'], exclude: ['test/e2e/**'], testTimeout: 60_000 } },
+      { test: { ...onControlPlane, name: 'install', include: [INSTALL] } },
       {
         test: {
+          ...onControlPlane,
           name: 'cluster',
           include: ['test/e2e/**/*.test.js'],
-          globalSetup: 'test/support/global-setup.js',
-          testTimeout: 150_000,
-          hookTimeout: 240_000,
-          maxConcurrency: 3,
+          exclude: [INSTALL],
+          // After the installs, which take five times as long when they share the processor with these.
+          sequence: { groupOrder: 1 },
         },
       },
     ],
