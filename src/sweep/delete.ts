@@ -23,7 +23,7 @@ export async function planAgain(ledger: Ledger, sweep: Sweep): Promise<Pick<Roun
     if (!snapshot.present.has(object.id)) ledger.record(object, { code: 'gone' });
     else if (!found || !isSameVersion(object, found)) ledger.record(object, { code: 'skipped', why: 'changed' });
   }
-  spareWhatIsNeeded(snapshot, ledger, sweep);
+  spareWhatIsNeeded(snapshot, ledger.going(snapshot), ledger, sweep);
   return { snapshot, readTime: sweep.clock.now() - startedAt };
 }
 
@@ -38,8 +38,8 @@ export async function deleteInBatches(
   let done = total - ledger.pending().length;
   for (const batch of chunks(ledger.pending(round), BATCH_SIZE)) {
     const latest = merge(snapshot, complete(await cluster.readWorkloads(namespacesOf(batch), signal)));
-    spareWhatIsNeeded(latest, ledger, sweep);
-    const goingIds = new Set(ledger.going().map(({ id }) => id));
+    spareWhatIsNeeded(latest, ledger.going(snapshot), ledger, sweep);
+    const goingIds = new Set(ledger.going(snapshot).map(({ id }) => id));
     await sideBySide(batch, async (object) => {
       if (ledger.outcomeOf(object)) return;
       refuseIfNamed(object, latest, goingIds);
@@ -57,8 +57,8 @@ function complete({ snapshot, failures: [failure] }: Reading): Snapshot {
   return snapshot;
 }
 
-function spareWhatIsNeeded(snapshot: Snapshot, ledger: Ledger, { policy }: Sweep): void {
-  for (const { object, action, reasons } of judge(snapshot, policy, ledger.going())) {
+function spareWhatIsNeeded(snapshot: Snapshot, going: readonly Generated[], ledger: Ledger, { policy }: Sweep): void {
+  for (const { object, action, reasons } of judge(snapshot, policy, going)) {
     if (action === 'keep') ledger.spare(object, reasons[0]);
   }
 }

@@ -1,6 +1,6 @@
 import { isRemoved, type Loss, type Outcome, type SweepResult } from '../model/outcome.ts';
 import { toDelete, type KeepReason, type Plan } from '../model/plan.ts';
-import type { Generated } from '../model/snapshot.ts';
+import type { Generated, Snapshot } from '../model/snapshot.ts';
 
 /** What has become of each planned object so far. It is true at every moment, so a sweep can stop at any. */
 export class Ledger {
@@ -40,13 +40,10 @@ export class Ledger {
     return among.filter(({ id }) => !this.outcomes.has(id));
   }
 
-  removed(): Generated[] {
-    return this.planned.filter(({ id }) => isRemoved(this.outcomes.get(id)));
-  }
-
-  /** Those that are gone or on their way. All others stay, and keep what they mention. */
-  going(): Generated[] {
-    return this.planned.filter(({ id }) => {
+  /** Those that are gone or on their way. All others stay and keep what they mention, as does one created again. */
+  going(seen: Snapshot): Generated[] {
+    return this.planned.filter(({ id, uid }) => {
+      if (seen.present.has(id) && seen.generated.get(id)?.uid !== uid) return false;
       const outcome = this.outcomes.get(id);
       return !outcome || isRemoved(outcome) || outcome.code === 'gone';
     });

@@ -49,15 +49,8 @@ export class PutBack {
   /** Judges the deleted objects as if they were still there. One that exists again stays, and keeps what it mentions. */
   async whatIsNeededIn(fresh: Snapshot): Promise<void> {
     const { snapshot, ledger, sweep } = this.round;
-    const isAnother = ({ id, uid }: Generated): boolean =>
-      fresh.present.has(id) && fresh.generated.get(id)?.uid !== uid;
-    const removed = new Map(
-      ledger
-        .removed()
-        .filter((object) => !isAnother(object))
-        .map((object) => [object.id, object]),
-    );
-    const going = ledger.going().filter((object) => !isAnother(object));
+    const going = ledger.going(fresh);
+    const removed = new Map(going.filter((each) => isRemoved(ledger.outcomeOf(each))).map((each) => [each.id, each]));
     for (const { object: judged, action, reasons } of judge(merge(snapshot, fresh), sweep.policy, going)) {
       const object = removed.get(judged.id);
       if (action === 'delete') continue;

@@ -58,6 +58,17 @@ describe('the second plan', () => {
     ]);
   });
 
+  test('keeps what an object mentions that was gone at the backup, and is there again', async () => {
+    const { cluster, garbage, mention } = clusterWithGarbage('ConfigMap');
+    const [mentioned, returning, untouched] = garbage;
+    mention(returning, mentioned);
+    const original = cluster.get(returning);
+    cluster.before = (call) =>
+      (call === 'fetch' && cluster.remove(returning)) || (call === 'commit' && cluster.apply(original));
+    const { names, errors } = await cluster.run('--settle=none');
+    expect([names('deleted'), errors, cluster.has(mentioned)]).toEqual([[nameOf(untouched)], [], true]);
+  });
+
   test.for(['Widget', 'Deployment'])('deletes nothing if the %s list is lost', async (kind) => {
     const { cluster } = clusterWithGarbage();
     cluster.broken = [kind];
