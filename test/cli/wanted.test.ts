@@ -5,7 +5,17 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { codesOf, named } from '../../harness/driver.js';
-import { base64, config, deployment, family, MANAGED, nameOf, namesOf, revisionName } from '../../harness/objects.ts';
+import {
+  base64,
+  config,
+  deployment,
+  family,
+  MANAGED,
+  nameOf,
+  namesOf,
+  object,
+  revisionName,
+} from '../../harness/objects.ts';
 import { matchesWildcard } from '../../src/util/wildcard.ts';
 import { aged, planOf } from '../support/in-memory.ts';
 import { previewOf } from '../support/plugin.ts';
@@ -130,5 +140,16 @@ describe('the hints', () => {
     expect((await previewOf(limited.map(young))).hints.map(flagsOf)).toEqual(['--keep 0 --min-age 0']);
     const unverified = limited.map((object) => ({ ...object, metadata: { ...object.metadata, labels: {} } }));
     expect((await previewOf(aged(unverified))).hints).toEqual([]);
+  });
+});
+
+test('--namespace-selector with -f takes the labels from the Namespaces in the input', async () => {
+  const shop = object('v1', 'Namespace', undefined, 'shop', { metadata: { labels: { team: 'pay' } } });
+  const selecting = (input, selector) => previewOf(input, '-A', '--namespace-selector', selector);
+  expect(named(await selecting([shop, ...objects], 'team=pay'), 'delete')).toEqual(namesOf(app.slice(0, 2)));
+  expect((await selecting([shop, ...objects], 'team=other')).items).toEqual([]);
+  expect(await selecting(objects, 'team=pay')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/add them to the input/),
   });
 });

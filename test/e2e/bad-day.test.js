@@ -39,6 +39,18 @@ onCluster.concurrent('on a bad day', () => {
     ]);
   });
 
+  test('a Secret whose creation got through during an outage is reported as put back', async () => {
+    const scene = await sceneWithGarbage(own, { kinds: ['Secret'] });
+    const report = await runBehindProxy(own, [...scene.flags, ...NOW], async (request) => {
+      const { method, url, resource, round, forward } = request;
+      if (method !== 'POST' || resource !== 'secrets' || url.includes('dryRun'))
+        return revertingAtDelete(scene)(request);
+      if (round === 1) await forward();
+      return round <= 5 ? status(503) : undefined;
+    });
+    expect([report.code, named(report, 'restored')]).toEqual([0, namesOf(scene.oldest)]);
+  });
+
   test.skipIf(lacksAdmissionPolicies())(
     'a Secret that a policy would not let in again is deleted only with a backup',
     async () => {

@@ -118,6 +118,13 @@ onCluster('-k', () => {
     expect([needed.length, named(report, 'delete').filter((name) => needed.includes(name))]).toEqual([6, []]);
   });
 
+  test('a build that generates nothing is refused, also beside one that does', async () => {
+    const plain = { configMapGenerator: [{ name: 'web', options: { disableNameSuffixHash: true } }] };
+    const folder = join(own.tempFile(JSON.stringify(plain), 'kustomization.yaml'), '..');
+    const { code, stderr, items } = await own.report(['-k', overlay(ns, 4), '-k', folder, ...PREVIEW]);
+    expect([code, stderr, items]).toEqual([1, expect.stringContaining('with a generated name'), []]);
+  });
+
   test("kustomize's error about a literal does not show a Secret's values", async () => {
     const file = own.tempFile(
       'secretGenerator: [{name: db, literals: [password=hunter2, hunter3]}]',

@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { VERSION } from '../../src/util/version.ts';
 import { onCluster, ownCluster } from '../support/cluster.js';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
-import { runBehindProxy } from '../../harness/fault-proxy.js';
-import { config, deployment, family, nameOf, range } from '../../harness/objects.ts';
+import { FAULTS, runBehindProxy } from '../../harness/fault-proxy.js';
+import { config, deployment, family, nameOf, namesOf, range } from '../../harness/objects.ts';
 import { sceneWithGarbage } from '../support/scenes.js';
 
 onCluster('requests', () => {
@@ -72,6 +72,20 @@ onCluster('requests', () => {
     };
     expect(await pages()).toBeLessThan(4);
     expect(await pages('--chunk-size=500')).toBe(4);
+  });
+
+  test('a page that times out is asked for again at a quarter of the size', async () => {
+    const scene = await sceneWithGarbage(own);
+    const isTooSlow = ({ resource, url }) => resource === 'secrets' && url.includes('limit=500');
+    const report = await runBehindProxy(
+      own,
+      [...scene.flags, ...PREVIEW, '--skip-other-namespaces', '--request-timeout=3s'],
+      (request) => (isTooSlow(request) ? FAULTS.stall() : undefined),
+    );
+    const limits = report.proxy.requests
+      .filter(({ resource }) => resource === 'secrets')
+      .map(({ url }) => /limit=(\d+)/.exec(url)[1]);
+    expect([named(report, 'delete'), limits]).toEqual([namesOf(scene.garbage), ['500', '125']]);
   });
 
   test('an oversized page, with more possible mentions than are worth holding, is still searched to its end', async () => {

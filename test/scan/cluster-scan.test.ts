@@ -8,7 +8,17 @@ import { rescan, scanWorkloads } from '../../src/scan/rescan.ts';
 import { aged, optionsOf, planOf } from '../support/in-memory.ts';
 import { firstScan, StubClient } from '../support/stub-client.ts';
 import { custom } from '../../harness/custom-kinds.js';
-import { config, deployment, family, nameOf, namesOf, object, pod, podSpec } from '../../harness/objects.ts';
+import {
+  config,
+  deployment,
+  family,
+  helmRelease,
+  nameOf,
+  namesOf,
+  object,
+  pod,
+  podSpec,
+} from '../../harness/objects.ts';
 
 const members = aged(family('ConfigMap', 'shop', 'app', 3));
 const [garbage, x, current] = members;
@@ -116,6 +126,21 @@ describe('a later read', () => {
 
   test('takes a kind that was uninstalled for no loss', async () => {
     expect((await readAgain((client) => client.objects.pop())).failures).toEqual([]);
+  });
+
+  test('unpacks a Helm release again only if it has changed', async () => {
+    const releaseNaming = (name, resourceVersion) => {
+      const release = helmRelease('shop', JSON.stringify({ manifest: name }));
+      return { ...release, metadata: { ...release.metadata, uid: 'a', resourceVersion } };
+    };
+    const client = new StubClient([...members, web, releaseNaming(nameOf(x), '1')]);
+    const { scan } = await prune(client);
+    // No server changes the content without the version, so this shows whether it was looked at.
+    const namesXAt = async (resourceVersion) => {
+      client.objects.splice(-1, 1, releaseNaming('nothing', resourceVersion));
+      return referencesTo((await rescan(client, scan, signal)).snapshot, X).length > 0;
+    };
+    expect([await namesXAt('1'), await namesXAt('2')]).toEqual([true, false]);
   });
 
   test('tells an outage from a lost source', async () => {

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { config, range } from '../../harness/objects.ts';
+import { config, nameOf, range } from '../../harness/objects.ts';
 import { Deadline } from '../../src/cluster/deadline.ts';
 import { list } from '../../src/cluster/list.ts';
 import { coreResource } from '../../src/cluster/resources.ts';
@@ -37,4 +37,14 @@ test.for([
   };
   await list({ send }, coreResource('ConfigMap'), {}, () => undefined);
   expect(limits).toEqual([500, expected]);
+});
+
+test("a namespace's list may have items without a namespace, as on OpenShift, but none of another", async () => {
+  const listing = (namespace) => {
+    const page = { kind: 'ConfigMapList', items: [config('ConfigMap', namespace, 'a')] };
+    const send = (_, read) => read([Buffer.from(JSON.stringify(page))]);
+    return list({ send }, coreResource('ConfigMap'), { namespace: 'shop' }, nameOf);
+  };
+  expect(await listing(undefined)).toEqual(['a']);
+  await expect(listing('other')).rejects.toThrow(/a whole list of configmaps/);
 });
