@@ -13,3 +13,13 @@ export function curl(driver, paths, flags = '') {
   const access = `--cacert ${driver.plane.folder}/apiserver.crt -H 'Authorization: Bearer admin-token'`;
   return () => timed(driver, `curl -sSf -A bench ${flags} ${access} ${urls}`);
 }
+
+/** curl cannot follow a continue token, so each page's path is looked up for it. The tokens last a few minutes. */
+export async function pagesOf(api, list) {
+  const paths = [`${list}?limit=500`];
+  for (;;) {
+    const { metadata } = await api.request('GET', paths.at(-1));
+    if (!metadata.continue) return paths;
+    paths.push(`${paths[0]}&continue=${encodeURIComponent(metadata.continue)}`);
+  }
+}

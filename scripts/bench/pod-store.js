@@ -49,8 +49,8 @@ export async function onClusterWithPodStore(work) {
   const stop = startServer(programs.etcd, flags, join(folder, 'etcd.log'));
   try {
     await until("the Pods' etcd", () => call(etcd, 'range', { key: base64('/') }));
-    // curl's one list of all Pods can take longer than the default minute.
-    const serverFlags = [`--etcd-servers-overrides=/pods#${etcd}`, '--request-timeout=10m'];
+    // With 150,000 Pods in its cache, the API server needs over 19 GB.
+    const serverFlags = [`--etcd-servers-overrides=/pods#${etcd}`, '--watch-cache-sizes=pods#0'];
     await withControlPlane({ controllers: false, serverFlags }, (driver) =>
       work({ ...driver, copyPod: (pod, names) => copyPod(etcd, pod, names) }),
     );

@@ -1,20 +1,10 @@
 // The usual cluster, a network away.
 import assert from 'node:assert/strict';
 import { USUAL_GARBAGE } from '../clusters.js';
-import { curl, plugin, THREE_LISTS } from '../contenders.js';
+import { curl, pagesOf, plugin, THREE_LISTS } from '../contenders.js';
 import { garbageIn } from '../garbage.js';
 import { compare, report } from '../measure.js';
 import { startSlowLink } from '../slow-link.js';
-
-/** curl cannot follow a continue token, so each page's path is looked up for it. The tokens last a few minutes. */
-async function pagesOf(api, list) {
-  const paths = [`${list}?limit=500`];
-  for (;;) {
-    const { metadata } = await api.request('GET', paths.at(-1));
-    if (!metadata.continue) return paths;
-    paths.push(`${paths[0]}&continue=${encodeURIComponent(metadata.continue)}`);
-  }
-}
 
 export async function link(driver) {
   const slow = await startSlowLink(driver, { roundTripMs: 50, megabits: 100 });

@@ -2,8 +2,7 @@
 import assert from 'node:assert/strict';
 import pMap from 'p-map';
 import { range } from '../../../harness/objects.ts';
-import { until } from '../../../harness/processes.js';
-import { curl, plugin } from '../contenders.js';
+import { curl, pagesOf, plugin } from '../contenders.js';
 import { fill, GARBAGE_PER_APP, namespaceNames } from '../fill.js';
 import { deletedIn, idsOf } from '../garbage.js';
 import { compare, mebibytes, report } from '../measure.js';
@@ -25,17 +24,11 @@ export async function pods(driver) {
   const apps = await fill(driver.api, { namespaces: namespaceNames(1, scaled(150)), valueBytes: 32 });
   await pMap(apps, (app) => addPods(driver, app), { concurrency: 4 });
   const total = apps.length * PODS_PER_APP;
-  const { items } = await until(
-    'the API server to have every Pod',
-    async () => {
-      const page = await driver.api.request('GET', '/api/v1/pods?limit=1');
-      return page.metadata.remainingItemCount === total - 1 && page;
-    },
-    600,
-  );
+  const { items, metadata } = await driver.api.request('GET', '/api/v1/pods?limit=1');
+  assert.equal(metadata.remainingItemCount, total - 1);
 
   const { floor, real } = await compare(1, {
-    floor: curl(driver, ['/api/v1/pods']),
+    floor: async () => curl(driver, await pagesOf(driver.api, '/api/v1/pods'))(),
     real: plugin(driver, '-A --yes --settle 0 -o json'),
   });
   assert.deepEqual(deletedIn(real), idsOf(apps.flatMap(({ members }) => members.slice(1, GARBAGE_PER_APP))));
