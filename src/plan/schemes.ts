@@ -46,9 +46,9 @@ export function schemesWith(namePattern?: Scheme['baseNameOf']): readonly Scheme
   return [...SCHEMES, { name: 'name-pattern', baseNameOf: namePattern, proves: () => false }];
 }
 
-/** A global pattern for the places in a text where a name of these schemes may end. */
+/** The places in a text where a name of these schemes may end: a sticky pattern from a dash on, or else a global one. */
 export function endingsOf(schemes: readonly Scheme[]): RegExp {
   const suffixes = unique(schemes.map(({ suffix }) => suffix));
-  const ending = suffixes.includes(undefined) ? '[a-z0-9]' : `-(?:${suffixes.join('|') || '(?!)'})`;
-  return new RegExp(`${ending}(?![A-Za-z0-9])`, 'g');
+  if (suffixes.includes(undefined)) return /[a-z0-9](?![A-Za-z0-9])/g;
+  return new RegExp(`-(?:${suffixes.join('|') || '(?!)'})(?![A-Za-z0-9])`, 'y');
 }

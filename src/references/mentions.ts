@@ -29,16 +29,15 @@ const DEEPEST_PATH = 40;
 const MOST_MENTIONS = 200_000;
 
 /**
- * Cuts an object down to the words in its strings and keys that `endings`, a global pattern, matches somewhere.
+ * Cuts an object down to the words in its strings and keys that `endings` matches somewhere.
  * This needs no names, so it can run on ConfigMaps while they are still being listed.
  */
 export function possibleMentionsIn(object: JsonObject, endings: RegExp): PossibleMentions {
   const result: PossibleMentions = { mentions: [], namespaces: [] };
   const path: FieldPath = [];
-  const needsDash = endings.source.startsWith('-');
   const tooDeep: unknown[] = [];
   const walk = (value: unknown, depth: number): void => {
-    if (typeof value === 'string') return search(value, endings, needsDash, path, result);
+    if (typeof value === 'string') return search(value, endings, path, result);
     if (typeof value !== 'object' || value === null) return;
     if (depth > DEEPEST_PATH) return void tooDeep.push(value);
     if (Array.isArray(value)) {
@@ -56,7 +55,7 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
       if (typeof child === 'string' && key.length > 8 && NAMESPACE_KEY.test(key) && NAMESPACE.test(child))
         result.namespaces.push(child);
       path.push(key);
-      search(key, endings, needsDash, path, result);
+      search(key, endings, path, result);
       walk(child, depth + 1);
       path.pop();
     }
@@ -68,18 +67,16 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
   return result;
 }
 
-function search(text: string, endings: RegExp, needsDash: boolean, path: FieldPath, result: PossibleMentions): void {
-  // To find the first dash is many times faster than to match, and most texts have none (the benchmark `usual`).
-  const first = needsDash ? text.indexOf('-') : 0;
-  endings.lastIndex = first;
-  if (first < 0 || !endings.test(text) || result.problem) return;
+function search(text: string, endings: RegExp, path: FieldPath, result: PossibleMentions): void {
+  let ending = nextEnding(text, 0, endings);
+  if (ending < 0 || result.problem) return;
   const field = formatPath(path);
   const seen = new Set<string>();
   do {
-    const start = startOfRun(text, endings.lastIndex);
-    let end = endings.lastIndex;
+    const start = startOfRun(text, ending);
+    let end = ending;
     while (isNameCharacter(text.charCodeAt(end))) end++;
-    endings.lastIndex = end;
+    ending = nextEnding(text, end, endings);
 
     const word = text.slice(start, end);
     const qualified = text[start - 1] === '/' || text[start - 1] === '_';
@@ -89,7 +86,7 @@ function search(text: string, endings: RegExp, needsDash: boolean, path: FieldPa
     result.mentions.push({ text: detach(word, text), field, qualifier: detach(qualifier, text) || undefined });
     if (result.mentions.length > MOST_MENTIONS)
       result.problem = `it has over ${MOST_MENTIONS} words that look like generated names`;
-  } while (!result.problem && endings.test(text));
+  } while (!result.problem && ending >= 0);
 
   // A string may be a whole file or manifest, with keys of its own.
   if (text.length < 'namespace='.length) return;
@@ -97,6 +94,19 @@ function search(text: string, endings: RegExp, needsDash: boolean, path: FieldPa
   for (const [, namespace = ''] of text.matchAll(NAMESPACE_IN_TEXT))
     if (namespaces.size < MOST_MENTIONS) namespaces.add(namespace);
   for (const namespace of namespaces) result.namespaces.push(detach(namespace, text));
+}
+
+/** Where the next match stops, or -1. To skip from dash to dash is many times faster (the benchmark `helm`). */
+function nextEnding(text: string, from: number, endings: RegExp): number {
+  if (!endings.sticky) {
+    endings.lastIndex = from;
+    return endings.test(text) ? endings.lastIndex : -1;
+  }
+  for (let dash = text.indexOf('-', from); dash >= 0; dash = text.indexOf('-', dash + 1)) {
+    endings.lastIndex = dash;
+    if (endings.test(text)) return endings.lastIndex;
+  }
+  return -1;
 }
 
 function startOfRun(text: string, end: number): number {

@@ -35,7 +35,7 @@ export interface Summary extends PossibleMentions {
 const LAST_APPLIED = formatPath(['metadata', 'annotations', LAST_APPLIED_ANNOTATION]);
 
 /**
- * `endings` is a global pattern for the places in a text where a generated name may end.
+ * `endings` is a pattern for the places in a text where a generated name may end.
  * `unpacked` spares unpacking a Helm release here.
  */
 export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, unpacked?: Release): Summary {
