@@ -24,6 +24,8 @@ export async function agentFor(origin: URL, { tls, proxy, host, maxSockets }: Ag
   const options = {
     keepAlive: true,
     maxSockets,
+    // Node 20 would stop reading at 16 KiB. Much more makes texts that are too large for V8's cheap young heap.
+    highWaterMark: 64 * 1024,
     secureContext: secure ? secureContextFor(tls, host) : undefined,
     // An address is not sent as a server name, and a proxy agent would then check the certificate for "localhost".
     checkServerIdentity: certifiedAs(tls.servername ?? hostOf(origin)),

@@ -1,4 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
+import { setImmediate } from 'node:timers/promises';
 import { isObject, parseJson, type JsonObject } from '../util/json.ts';
 import { ItemSplitter } from './item-splitter.ts';
 
@@ -37,6 +38,8 @@ export async function readPage(
       items = items.concat(splitter.write(unparsed.text));
     }
     if (items.length > 0) await onItems(items);
+    // The server writes in pieces of 2 KB. Letting them gather spares a pass through here for each.
+    await setImmediate();
   }
   const page = splitter ? splitter.end() : parseJson(unparsed.text + decoder.end());
   return { page: isObject(page) ? page : undefined, length };

@@ -1,12 +1,12 @@
 // Helm keeps each release as gzipped JSON under base64, in a Secret or, with the ConfigMap driver, in a ConfigMap.
 import { promisify } from 'node:util';
-import { gunzip, gunzipSync } from 'node:zlib';
+import { gunzip, gunzipSync, type ZlibOptions } from 'node:zlib';
 import type { ConfigKind } from '../model/names.ts';
 import { stringAt, type JsonObject } from '../util/json.ts';
 
 const MOST_MIB = 32;
-// Large chunks, since each is a trip between the thread pool and the main thread.
-const LIMITS = { maxOutputLength: MOST_MIB * 2 ** 20, chunkSize: 2 ** 20 };
+const MOST_BYTES = MOST_MIB * 2 ** 20;
+const SMALLEST_CHUNK = 64 * 1024;
 
 export const UNREADABLE_RELEASE = `the Helm release cannot be decoded, or is over ${MOST_MIB} MiB`;
 
@@ -29,7 +29,7 @@ export function isHelmRelease(object: JsonObject): boolean {
 export function unpackRelease(kind: ConfigKind, object: JsonObject): Release {
   const packed = packedBytes(kind, object);
   try {
-    return asRelease(isGzip(packed) ? gunzipSync(packed, LIMITS) : packed);
+    return asRelease(isGzip(packed) ? gunzipSync(packed, limitsFor(packed)) : packed);
   } catch {
     return { text: undefined };
   }
@@ -39,7 +39,7 @@ export function unpackRelease(kind: ConfigKind, object: JsonObject): Release {
 export async function unpackReleaseAside(kind: ConfigKind, object: JsonObject): Promise<Release> {
   const packed = packedBytes(kind, object);
   return isGzip(packed)
-    ? promisify(gunzip)(packed, LIMITS).then(asRelease, () => ({ text: undefined }))
+    ? promisify(gunzip)(packed, limitsFor(packed)).then(asRelease, () => ({ text: undefined }))
     : asRelease(packed);
 }
 
@@ -49,7 +49,13 @@ function packedBytes(kind: ConfigKind, object: JsonObject): Buffer {
 }
 
 function isGzip(bytes: Buffer): boolean {
-  return bytes[0] === 0x1f;
+  return bytes.length > 4 && bytes[0] === 0x1f;
+}
+
+/** gzip ends with the unpacked size. A chunk that holds it all spares copying, and trips to the thread pool. */
+function limitsFor(packed: Buffer): ZlibOptions {
+  const statedSize = Math.min(packed.readUInt32LE(packed.length - 4), MOST_BYTES);
+  return { maxOutputLength: MOST_BYTES, chunkSize: Math.max(statedSize + 1, SMALLEST_CHUNK) };
 }
 
 function asRelease(json: Buffer): Release {

@@ -18,6 +18,7 @@ const PICKS_NO_CONFIG =
 /** The ways in which an object picks ConfigMaps or Secrets by their labels. */
 export function labelConsumersIn(object: JsonObject, referrer: Referrer, podSpec: unknown): FoundConsumer[] {
   if (referrer.group === 'admissionregistration.k8s.io') return bindingSelector(object, referrer);
+  if (!podSpec && isBuiltIn(referrer)) return [];
   const containers = [...arrayAt(podSpec, 'containers'), ...arrayAt(podSpec, 'initContainers')];
   const sidecars = containers.flatMap((container) => sidecarSelector(container, referrer));
   return isBuiltIn(referrer) ? sidecars : [...sidecars, ...customSelectors(object, referrer)];

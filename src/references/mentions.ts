@@ -89,7 +89,7 @@ function search(text: string, endings: RegExp, path: FieldPath, result: Possible
   } while (!result.problem && ending >= 0);
 
   // A string may be a whole file or manifest, with keys of its own.
-  if (text.length < 'namespace='.length) return;
+  if (!text.includes(':') && !text.includes('=')) return;
   const namespaces = new Set<string>();
   for (const [, namespace = ''] of text.matchAll(NAMESPACE_IN_TEXT))
     if (namespaces.size < MOST_MENTIONS) namespaces.add(namespace);

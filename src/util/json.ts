@@ -5,6 +5,10 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 export function at(value: unknown, ...path: string[]): unknown {
+  return follow(value, path);
+}
+
+function follow(value: unknown, path: readonly string[]): unknown {
   for (const key of path) {
     if (!isObject(value)) return undefined;
     value = value[key];
@@ -14,23 +18,23 @@ export function at(value: unknown, ...path: string[]): unknown {
 
 /** Like Go, takes an empty string for an absent one. */
 export function stringAt(value: unknown, ...path: string[]): string | undefined {
-  const found = at(value, ...path);
+  const found = follow(value, path);
   return typeof found === 'string' && found !== '' ? found : undefined;
 }
 
 /** A whole number may be in quotes, as in an annotation. */
 export function numberAt(value: unknown, ...path: string[]): number | undefined {
-  const found = at(value, ...path);
+  const found = follow(value, path);
   return typeof found === 'number' || (typeof found === 'string' && /^-?\d+$/.test(found)) ? Number(found) : undefined;
 }
 
 export function objectAt(value: unknown, ...path: string[]): JsonObject {
-  const found = at(value, ...path);
+  const found = follow(value, path);
   return isObject(found) ? found : {};
 }
 
 export function arrayAt(value: unknown, ...path: string[]): unknown[] {
-  const found = at(value, ...path);
+  const found = follow(value, path);
   return Array.isArray(found) ? found : [];
 }
 
