@@ -2,7 +2,7 @@ import type { ConfigKind } from '../model/names.ts';
 import { objectAt, type JsonObject } from '../util/json.ts';
 import type { Release } from './helm-release.ts';
 
-/** A ConfigMap or Secret with its encoded values as text that can be searched. */
+/** A ConfigMap or Secret with its encoded values in a form that can be searched. */
 export function decodeData(kind: ConfigKind, object: JsonObject, release: Release | undefined): JsonObject {
   const encodedField = kind === 'Secret' ? 'data' : 'binaryData';
   const values = Object.entries(objectAt(object, encodedField))
@@ -12,5 +12,5 @@ export function decodeData(kind: ConfigKind, object: JsonObject, release: Releas
       typeof value === 'string' ? Buffer.from(value, 'base64').toString('latin1') : value,
     ]);
   const decoded = encodedField in object ? { ...object, [encodedField]: Object.fromEntries(values) } : object;
-  return release ? { ...decoded, data: { ...objectAt(decoded, 'data'), release: release.text } } : decoded;
+  return release ? { ...decoded, data: { ...objectAt(decoded, 'data'), release: release.json } } : decoded;
 }

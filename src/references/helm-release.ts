@@ -11,11 +11,11 @@ const SMALLEST_CHUNK = 64 * 1024;
 export const UNREADABLE_RELEASE = `the Helm release cannot be decoded, or is over ${MOST_MIB} MiB`;
 
 /**
- * The release's JSON as text, or undefined if it cannot be had. It is searched and never parsed: that is several
+ * The release's JSON, or undefined if it cannot be had. It is searched and never parsed: that is several
  * times faster, costs no more for odd shapes, and keeps the keys inside a Secret out of field paths.
  */
 export interface Release {
-  text: string | undefined;
+  json: Buffer | undefined;
 }
 
 export function isHelmRelease(object: JsonObject): boolean {
@@ -31,7 +31,7 @@ export function unpackRelease(kind: ConfigKind, object: JsonObject): Release {
   try {
     return asRelease(isGzip(packed) ? gunzipSync(packed, limitsFor(packed)) : packed);
   } catch {
-    return { text: undefined };
+    return { json: undefined };
   }
 }
 
@@ -39,7 +39,7 @@ export function unpackRelease(kind: ConfigKind, object: JsonObject): Release {
 export async function unpackReleaseAside(kind: ConfigKind, object: JsonObject): Promise<Release> {
   const packed = packedBytes(kind, object);
   return isGzip(packed)
-    ? promisify(gunzip)(packed, limitsFor(packed)).then(asRelease, () => ({ text: undefined }))
+    ? promisify(gunzip)(packed, limitsFor(packed)).then(asRelease, () => ({ json: undefined }))
     : asRelease(packed);
 }
 
@@ -59,6 +59,7 @@ function limitsFor(packed: Buffer): ZlibOptions {
 }
 
 function asRelease(json: Buffer): Release {
-  const text = json.toString('latin1').trim();
-  return { text: text.startsWith('{') && text.endsWith('}') ? text : undefined };
+  const isVisible = (byte: number): boolean => byte > 0x20;
+  const ends = String.fromCharCode(json.find(isVisible) ?? 0, json.findLast(isVisible) ?? 0);
+  return { json: ends === '{}' ? json : undefined };
 }

@@ -27,18 +27,24 @@ const NAMESPACE_IN_TEXT =
 const DEEPEST_PATH = 40;
 /** More than fit into an object that is not compressed. */
 const MOST_MENTIONS = 200_000;
+/** Strings of megabytes cost more to allocate and collect than to search (the benchmark `helm`). */
+const PIECE_BYTES = 32 * 1024;
 
 /**
- * Cuts an object down to the words in its strings and keys that `endings` matches somewhere.
+ * Cuts an object down to the words in its keys, strings and Buffers that `endings` matches somewhere.
  * This needs no names, so it can run on ConfigMaps while they are still being listed.
  */
 export function possibleMentionsIn(object: JsonObject, endings: RegExp): PossibleMentions {
   const result: PossibleMentions = { mentions: [], namespaces: [] };
   const path: FieldPath = [];
   const tooDeep: unknown[] = [];
+  const searchText = (text: string): void => {
+    if (nextEnding(text, 0, endings) >= 0) search([text], endings, path, result);
+  };
   const walk = (value: unknown, depth: number): void => {
-    if (typeof value === 'string') return search(value, endings, path, result);
+    if (typeof value === 'string') return searchText(value);
     if (typeof value !== 'object' || value === null) return;
+    if (value instanceof Buffer) return search(piecesOf(value), endings, path, result);
     if (depth > DEEPEST_PATH) return void tooDeep.push(value);
     if (Array.isArray(value)) {
       for (let index = 0; index < value.length; index++) {
@@ -55,7 +61,7 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
       if (typeof child === 'string' && key.length > 8 && NAMESPACE_KEY.test(key) && NAMESPACE.test(child))
         result.namespaces.push(child);
       path.push(key);
-      search(key, endings, path, result);
+      searchText(key);
       walk(child, depth + 1);
       path.pop();
     }
@@ -67,33 +73,50 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
   return result;
 }
 
-function search(text: string, endings: RegExp, path: FieldPath, result: PossibleMentions): void {
-  let ending = nextEnding(text, 0, endings);
-  if (ending < 0 || result.problem) return;
+/** Cuts at commas, which are no part of anything that is searched for. */
+function piecesOf(bytes: Buffer): string[] {
+  const pieces: string[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const comma = bytes.indexOf(',', start + PIECE_BYTES);
+    const end = comma < 0 ? bytes.length : comma;
+    pieces.push(bytes.toString('latin1', start, end));
+    start = end;
+  }
+  return pieces;
+}
+
+/** Searches the pieces of one value. */
+function search(pieces: readonly string[], endings: RegExp, path: FieldPath, result: PossibleMentions): void {
   const field = formatPath(path);
   const seen = new Set<string>();
-  do {
-    const start = startOfRun(text, ending);
-    let end = ending;
-    while (isNameCharacter(text.charCodeAt(end))) end++;
-    ending = nextEnding(text, end, endings);
+  for (const text of pieces) {
+    let end = nextEnding(text, 0, endings);
+    for (; end >= 0 && !result.problem; end = nextEnding(text, end, endings)) {
+      const start = startOfRun(text, end);
+      while (isNameCharacter(text.charCodeAt(end))) end++;
 
-    const word = text.slice(start, end);
-    const qualified = text[start - 1] === '/' || text[start - 1] === '_';
-    const qualifier = qualified ? text.slice(startOfRun(text, start - 1), start - 1).slice(-63) : '';
-    if (seen.has(`${qualifier}/${word}`)) continue;
-    seen.add(`${qualifier}/${word}`);
-    result.mentions.push({ text: detach(word, text), field, qualifier: detach(qualifier, text) || undefined });
-    if (result.mentions.length > MOST_MENTIONS)
-      result.problem = `it has over ${MOST_MENTIONS} words that look like generated names`;
-  } while (!result.problem && ending >= 0);
+      const word = text.slice(start, end);
+      const qualified = text[start - 1] === '/' || text[start - 1] === '_';
+      const qualifier = qualified ? text.slice(startOfRun(text, start - 1), start - 1).slice(-63) : '';
+      if (seen.has(`${qualifier}/${word}`)) continue;
+      seen.add(`${qualifier}/${word}`);
+      result.mentions.push({ text: detach(word, text), field, qualifier: detach(qualifier, text) || undefined });
+      if (result.mentions.length > MOST_MENTIONS)
+        result.problem = `it has over ${MOST_MENTIONS} words that look like generated names`;
+    }
+  }
+  if (seen.size > 0) for (const namespace of namespacesIn(pieces)) result.namespaces.push(namespace);
+}
 
-  // A string may be a whole file or manifest, with keys of its own.
-  if (!text.includes(':') && !text.includes('=')) return;
+/** A value may be a whole file or manifest, with keys of its own. */
+function namespacesIn(pieces: readonly string[]): Set<string> {
   const namespaces = new Set<string>();
-  for (const [, namespace = ''] of text.matchAll(NAMESPACE_IN_TEXT))
-    if (namespaces.size < MOST_MENTIONS) namespaces.add(namespace);
-  for (const namespace of namespaces) result.namespaces.push(detach(namespace, text));
+  for (const text of pieces) {
+    if (!text.includes(':') && !text.includes('=')) continue;
+    for (const [, namespace = ''] of text.matchAll(NAMESPACE_IN_TEXT))
+      if (namespaces.size < MOST_MENTIONS && !namespaces.has(namespace)) namespaces.add(detach(namespace, text));
+  }
+  return namespaces;
 }
 
 /** Where the next match stops, or -1. To skip from dash to dash is many times faster (the benchmark `helm`). */

@@ -62,7 +62,7 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
     runsOn: revisionOfPod(object, referrer),
     historyLimit: numberAt(object, 'spec', 'revisionHistoryLimit'),
     paramKind: stringAt(object, 'spec', 'paramKind', 'kind'),
-    problem: release && release.text === undefined ? UNREADABLE_RELEASE : found.problem,
+    problem: release && release.json === undefined ? UNREADABLE_RELEASE : found.problem,
   };
   return {
     details,
