@@ -2,12 +2,10 @@ import { setMaxListeners } from 'node:events';
 import { isatty } from 'node:tty';
 import { run } from './cli/run.ts';
 import { codeOf, Failure } from './util/failure.ts';
+import { keepRoomForGarbage } from './util/heap.ts';
 import { outputsOf } from './util/outputs.ts';
 
-// Pages become garbage at once, but V8 would let the heap reach four times what is live before it looks.
-// The delay spares a small run the loading of this module, and must end before the heap has grown.
-const collectSooner = (): void => process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=40');
-if (!process.versions.bun) setTimeout(collectSooner, 250).unref();
+keepRoomForGarbage();
 
 const stop = new AbortController();
 setMaxListeners(0, stop.signal);
