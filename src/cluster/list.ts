@@ -1,4 +1,4 @@
-import { isBuiltIn } from '../model/names.ts';
+import { configKindOf, isBuiltIn } from '../model/names.ts';
 import { arrayAt, isObject, stringAt, type JsonObject } from '../util/json.ts';
 import { cancelling } from '../util/waiting.ts';
 import { Client } from './client.ts';
@@ -32,6 +32,8 @@ interface Fetch<T> {
 const RESTARTS = 3;
 
 const FIRST_PAGE = 500;
+/** Secrets are often Helm releases, of up to 1 MiB each. */
+const FIRST_PAGE_OF_SECRETS = 50;
 const PAGE_BYTES = 12 * 2 ** 20;
 
 /**
@@ -77,7 +79,7 @@ async function listPages<T>(
     return item;
   };
 
-  let limit = chunkSize ?? FIRST_PAGE;
+  let limit = chunkSize ?? (configKindOf(resource) === 'Secret' ? FIRST_PAGE_OF_SECRETS : FIRST_PAGE);
   const fetchPage = (token: string, onToken: (token: string) => void): Promise<Page<T>> => {
     const path = (): string => {
       const query = new URLSearchParams({

@@ -76,7 +76,7 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
 /** Cuts at commas, which are no part of anything that is searched for. */
 function piecesOf(bytes: Buffer): string[] {
   const pieces: string[] = [];
-  for (let start = 0; start < bytes.length; ) {
+  for (let start = 0; start < bytes.length;) {
     const comma = bytes.indexOf(',', start + PIECE_BYTES);
     const end = comma < 0 ? bytes.length : comma;
     pieces.push(bytes.toString('latin1', start, end));

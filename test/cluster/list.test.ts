@@ -1,13 +1,13 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, expect, test, vi } from 'vitest';
 import { config, nameOf, range } from '../../harness/objects.ts';
 import { Deadline } from '../../src/cluster/deadline.ts';
 import { list } from '../../src/cluster/list.ts';
 import { coreResource } from '../../src/cluster/resources.ts';
 
-beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 test("a deadline counts the server's time, and not ours", async () => {
+  vi.useFakeTimers();
   const expire = vi.fn();
   const parts = new Deadline(20_000, expire).watch([Buffer.from('a'), Buffer.from('b')]);
   vi.advanceTimersByTime(19_000);
@@ -37,6 +37,15 @@ test.for([
   };
   await list({ send }, coreResource('ConfigMap'), {}, () => undefined);
   expect(limits).toEqual([500, expected]);
+});
+
+test.for([
+  [{}, 50],
+  [{ chunkSize: 200 }, 200],
+])('with %o, the first page of Secrets has %i', async ([options, limit]) => {
+  const send = vi.fn((_, read) => read([Buffer.from('{"kind":"SecretList","items":[]}')]));
+  await list({ send }, coreResource('Secret'), options, () => undefined);
+  expect(send.mock.calls[0][0].path).toBe(`/api/v1/secrets?limit=${limit}`);
 });
 
 test("a namespace's list may have items without a namespace, as on OpenShift, but none of another", async () => {

@@ -76,14 +76,14 @@ onCluster('requests', () => {
 
   test('a page that times out is asked for again at a quarter of the size', async () => {
     const scene = await sceneWithGarbage(own);
-    const isTooSlow = ({ resource, url }) => resource === 'secrets' && url.includes('limit=500');
+    const isTooSlow = ({ resource, url }) => resource === 'configmaps' && url.includes('limit=500');
     const report = await runBehindProxy(
       own,
       [...scene.flags, ...PREVIEW, '--skip-other-namespaces', '--request-timeout=3s'],
       (request) => (isTooSlow(request) ? FAULTS.stall() : undefined),
     );
     const limits = report.proxy.requests
-      .filter(({ resource }) => resource === 'secrets')
+      .filter(({ resource }) => resource === 'configmaps')
       .map(({ url }) => /limit=(\d+)/.exec(url)[1]);
     expect([named(report, 'delete'), limits]).toEqual([namesOf(scene.garbage), ['500', '125']]);
   });

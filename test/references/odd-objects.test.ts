@@ -41,3 +41,12 @@ test("a namespace inside a release's escaped manifest counts", () => {
     `shop/ConfigMap/${nameOf(members[0])}`,
   ]);
 });
+
+test('a large release is searched whole, wherever it is cut into pieces', () => {
+  const twin = config('ConfigMap', 'elsewhere', X);
+  for (const length of range(32_720, 32_770)) {
+    const json = JSON.stringify({ a: 'x'.repeat(length), b: X, c: 'x'.repeat(40_000), namespace: 'shop' });
+    const { deleted } = planOf(aged([...members, twin, deployment('shop', 'web', [members[2]]), release(json)]));
+    expect(deleted).toEqual([`shop/ConfigMap/${nameOf(members[0])}`]);
+  }
+});
