@@ -10,7 +10,8 @@ export function keepRoomForGarbage(): void {
   // The first delay spares a small run the loading of this module, and ends before the heap has grown.
   setInterval(() => {
     const v8 = process.getBuiltinModule('node:v8');
-    const percent = Math.round((100 * ROOM_BYTES) / v8.getHeapStatistics().used_heap_size);
+    const { used_heap_size: inHeap, external_memory: inBuffers } = v8.getHeapStatistics();
+    const percent = Math.round((100 * ROOM_BYTES) / (inHeap + inBuffers));
     v8.setFlagsFromString(`--heap-growing-percent=${Math.max(LEAST_PERCENT, percent)}`);
   }, 250).unref();
 }
