@@ -2,10 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { isatty } from 'node:tty';
 import { run } from './cli/run.ts';
 import { codeOf, Failure } from './util/failure.ts';
-import { keepRoomForGarbage } from './util/heap.ts';
+import { fitRoomForGarbage } from './util/heap.ts';
 import { outputsOf } from './util/outputs.ts';
 
-keepRoomForGarbage();
+// The first delay spares a small run the loading of this module, and ends before the heap has grown.
+if (!process.versions.bun) setInterval(() => fitRoomForGarbage(process.getBuiltinModule('node:v8')), 250).unref();
 
 const stop = new AbortController();
 setMaxListeners(0, stop.signal);
