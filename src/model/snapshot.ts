@@ -119,3 +119,7 @@ export function isDeclared({ referrer }: Reference): boolean {
 export function referencesTo(snapshot: Snapshot, { id }: { id: string }): readonly Reference[] {
   return snapshot.references.get(id) ?? [];
 }
+
+export function isSameVersion(object: Generated, other: { uid?: unknown; resourceVersion?: unknown }): boolean {
+  return object.uid === other.uid && object.resourceVersion === other.resourceVersion;
+}

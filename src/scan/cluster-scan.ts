@@ -11,7 +11,7 @@ import {
   unlessBroken,
   type AdditionalSources,
 } from './additional-sources.ts';
-import { ConfigPass, type LargeConfigs } from './config-pass.ts';
+import { ConfigPass, type EarlierScan, type LargeConfigs } from './config-pass.ts';
 import { skippedBy, skippedSecrets, type Scope } from './scope.ts';
 import { buildSnapshot, generatedIn, labeledIn, searcherFor, type Searched } from './snapshot-builder.ts';
 import { sourceReader, uncheckedIn, type Read, type ReaderOptions } from './source-reader.ts';
@@ -31,8 +31,8 @@ export interface ClusterScan {
 export interface ScanOptions extends ReaderOptions {
   /** Read only ConfigMaps, Secrets and the required kinds that have a pod spec. */
   podSpecsOnly?: boolean;
-  /** From an earlier scan. */
-  known?: LargeConfigs;
+  /** What it has cut down already is used again, unless it has changed. */
+  earlier?: EarlierScan;
   /** In place of discovery. */
   additional?: Promise<AdditionalSources>;
 }
@@ -42,7 +42,7 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
   const { podSpecsOnly = false } = options;
   return cancelling(options.signal, async (signal) => {
     const read = sourceReader(client, scope, { ...options, signal });
-    const pass = new ConfigPass(scope, options.known);
+    const pass = new ConfigPass(scope, options.earlier);
     const kinds = CONFIG_KINDS.filter((kind) => kind !== 'Secret' || !skippedSecrets(scope));
     const [configReads, additional] = await Promise.all([
       Promise.all(kinds.map((kind) => read(coreResource(kind), (object) => pass.hold(kind, object)))),

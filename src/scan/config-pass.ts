@@ -1,4 +1,5 @@
 import type { ConfigKind } from '../model/names.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import { isHelmRelease, unpackReleaseAside } from '../references/helm-release.ts';
 import { stringAt, type JsonObject } from '../util/json.ts';
 import { whenReady } from '../util/waiting.ts';
@@ -15,6 +16,11 @@ const LARGE_DATA = 32 * 1024;
 /** The large ConfigMaps and Secrets of a scan, cut down, by uid and resourceVersion. */
 export type LargeConfigs = ReadonlyMap<string, Config>;
 
+export interface EarlierScan {
+  snapshot: Snapshot;
+  large: LargeConfigs;
+}
+
 /** One scan's pass over a cluster's ConfigMaps and Secrets, within bounds on time and memory (the benchmark `helm`). */
 export class ConfigPass {
   /** For a later scan, which need not unpack or search again what has not changed. */
@@ -23,9 +29,9 @@ export class ConfigPass {
   private readonly readConfig: ReturnType<typeof configReader>;
   private budget = MENTION_BUDGET;
 
-  constructor(scope: Scope, known: LargeConfigs | undefined) {
-    this.known = known;
-    this.readConfig = configReader(scope);
+  constructor(scope: Scope, earlier: EarlierScan | undefined) {
+    this.known = earlier?.large;
+    this.readConfig = configReader(scope, earlier?.snapshot);
   }
 
   /** Possible mentions were dropped, so the objects have to be listed again once all names are known. */
@@ -46,12 +52,14 @@ export class ConfigPass {
     const isRelease = isHelmRelease(object);
     if (!isRelease && lengthOf(object.data) < LARGE_DATA) return this.readConfig(kind, object);
     const version = ['uid', 'resourceVersion'].map((field) => stringAt(object, 'metadata', field)).join();
-    const known = this.known?.get(version);
-    if (known) return known;
-    return whenReady(isRelease ? unpackReleaseAside(kind, object) : undefined, (release) => {
-      const config = this.readConfig(kind, object, release);
+    const remember = (config: Config): Config => {
       if (!this.isOverBudget) this.large.set(version, config);
       return config;
-    });
+    };
+    const known = this.known?.get(version);
+    if (known) return remember(known);
+    return whenReady(isRelease ? unpackReleaseAside(kind, object) : undefined, (release) =>
+      remember(this.readConfig(kind, object, release)),
+    );
   }
 }

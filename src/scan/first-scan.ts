@@ -21,9 +21,9 @@ export async function scanAsFarAsNeeded(
     const additional = findAdditionalSources(client, scope.skipSources, signal).then(unlessBroken);
     // It is awaited by the scan after the glance, unless that fails.
     additional.catch(() => {});
-    const whole = { ...options, signal, additional };
     const nearby: Scope = { ...scope, reach: 'nearby' };
     const glance = await scanCluster(client, nearby, { ...options, signal, podSpecsOnly: true });
+    const whole = { ...options, signal, additional, earlier: glance };
     const scan = needsOtherNamespaces(glance.snapshot) ? undefined : await scanCluster(client, nearby, whole);
     return scan && !needsOtherNamespaces(scan.snapshot) ? scan : scanCluster(client, scope, whole);
   });

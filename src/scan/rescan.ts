@@ -28,7 +28,7 @@ export async function rescan(client: Client, earlier: ClusterScan, signal: Abort
   const { snapshot, reads, brokenGroups } = await scanCluster(client, scope, {
     signal,
     additional,
-    known: earlier.large,
+    earlier,
     onFailure: (source, error) => errors.set(resourceName(source), error),
   });
 

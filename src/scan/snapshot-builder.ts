@@ -10,14 +10,22 @@ import {
   type ObjectName,
 } from '../model/names.ts';
 import { hasRequiredLabel, type Labels } from '../model/selector.ts';
-import type { Generated, LabelConsumer, Reference, Referrer, Snapshot, Unchecked } from '../model/snapshot.ts';
+import {
+  isSameVersion,
+  type Generated,
+  type LabelConsumer,
+  type Reference,
+  type Referrer,
+  type Snapshot,
+  type Unchecked,
+} from '../model/snapshot.ts';
 import { endingsOf } from '../plan/schemes.ts';
 import type { Release } from '../references/helm-release.ts';
 import { NameIndex } from '../references/name-index.ts';
 import { danglingReferencesIn, referencesIn } from '../references/resolve.ts';
 import { summarize, type Details, type Summary } from '../references/summary.ts';
 import { append, compareText, groupBy, sharing } from '../util/collections.ts';
-import { stringMapAt, type JsonObject } from '../util/json.ts';
+import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
 import type { Scope } from './scope.ts';
 
@@ -37,12 +45,18 @@ export interface Searched {
   references: readonly Reference[];
 }
 
-export function configReader(scope: Scope): (kind: ConfigKind, object: JsonObject, release?: Release) => Config {
+/** What has not changed since `earlier` is shared with it, since a real run holds three snapshots at once. */
+export function configReader(
+  scope: Scope,
+  earlier?: Snapshot,
+): (kind: ConfigKind, object: JsonObject, release?: Release) => Config {
   const endings = endingsOf(scope.schemes);
   const sharedLabels = sharing<Labels>();
   return (kind, object, release) => {
     const summary = summarize({ group: '', kind }, object, endings, release);
-    const generated = asGenerated(kind, object, scope);
+    const known = earlier?.generated.get(summary.details.referrer.id);
+    const isUnchanged = known && isSameVersion(known, objectAt(object, 'metadata'));
+    const generated = isUnchanged ? known : asGenerated(kind, object, scope);
     if (generated) generated.labels = sharedLabels(JSON.stringify(generated.labels), generated.labels);
     const isLabeledOnly =
       !generated && hasRequiredLabel(scope.vouchingLabels, stringMapAt(object, 'metadata', 'labels'));

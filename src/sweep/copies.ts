@@ -1,4 +1,4 @@
-import type { Generated } from '../model/snapshot.ts';
+import { isSameVersion, type Generated } from '../model/snapshot.ts';
 import { chunks } from '../util/collections.ts';
 import { isObject, objectAt, parseJson, type JsonObject } from '../util/json.ts';
 import { Ledger } from './ledger.ts';
@@ -55,8 +55,4 @@ export async function fetchUnchanged(
   // A request that was repeated has dropped what its first attempt had started.
   await Promise.all(taken);
   for (const object of unseen) ledger.record(object, { code: 'gone' });
-}
-
-export function isSameVersion(object: Generated, other: { uid?: unknown; resourceVersion?: unknown }): boolean {
-  return object.uid === other.uid && object.resourceVersion === other.resourceVersion;
 }

@@ -1,12 +1,11 @@
 import { merge } from '../model/merge.ts';
 import { kindAndName, namespacesOf } from '../model/names.ts';
 import { isRemoved } from '../model/outcome.ts';
-import type { Generated, Reading, Snapshot } from '../model/snapshot.ts';
+import { isSameVersion, type Generated, type Reading, type Snapshot } from '../model/snapshot.ts';
 import { judge } from '../plan/needed.ts';
 import { chunks } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { sideBySide } from '../util/waiting.ts';
-import { isSameVersion } from './copies.ts';
 import { Ledger } from './ledger.ts';
 import type { Sweep } from './ports.ts';
 import type { Round } from './put-back.ts';

@@ -143,6 +143,22 @@ describe('a later read', () => {
     expect([await namesXAt('1'), await namesXAt('2')]).toEqual([true, false]);
   });
 
+  test('shares the generated objects that have not changed with the first, and sees those that have', async () => {
+    const stored = members.map((each) => ({ ...each, metadata: { ...each.metadata, uid: nameOf(each) } }));
+    const client = new StubClient([...stored, web]);
+    const { scan } = await prune(client);
+    Object.assign(stored[1].metadata, { resourceVersion: '2', annotations: { 'cfg-gc/keep': 'true' } });
+    Object.assign(stored[2].metadata, { uid: 'another' });
+    const { generated } = (await rescan(client, scan, signal)).snapshot;
+    expect([...generated.values()].map((each) => [each === scan.snapshot.generated.get(each.id), each.pinned])).toEqual(
+      [
+        [true, false],
+        [false, true],
+        [false, false],
+      ],
+    );
+  });
+
   test('tells an outage from a lost source', async () => {
     expect((await readAgain((client) => (client.refuses = () => 503))).isOutage).toBe(true);
   });
