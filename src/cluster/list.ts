@@ -38,10 +38,11 @@ const PAGE_BYTES = 12 * 2 ** 20;
 
 /**
  * Pages grow where objects are small, since etcd counts all the remaining keys for each page (the benchmark
- * `tenfold`). They shrink where objects are large, so that each arrives well within its deadline.
+ * `tenfold`), but at most tenfold, since a few small objects say little about the rest. They shrink where objects are
+ * large, so that each arrives well within its deadline.
  */
-function pageSizeFor(bytesPerObject: number): number {
-  return Math.min(5000, Math.max(Math.floor(PAGE_BYTES / bytesPerObject), 10));
+function pageSizeAfter(limit: number, bytesPerObject: number): number {
+  return Math.min(5000, 10 * limit, Math.max(Math.floor(PAGE_BYTES / bytesPerObject), 10));
 }
 
 /** One consistent list, read to its end, or an error. */
@@ -81,16 +82,17 @@ async function listPages<T>(
 
   let limit = chunkSize ?? (configKindOf(resource) === 'Secret' ? FIRST_PAGE_OF_SECRETS : FIRST_PAGE);
   const fetchPage = (token: string, onToken: (token: string) => void): Promise<Page<T>> => {
+    let asked = limit;
     const path = (): string => {
       const query = new URLSearchParams({
-        limit: String(limit),
+        limit: String(asked),
         ...(name && { fieldSelector: `metadata.name=${name}` }),
         ...(token && { continue: token }),
       });
       return `${collectionPath(resource, version, namespace)}?${query.toString()}`;
     };
     const smaller = (): string => {
-      limit = chunkSize ?? Math.ceil(limit / 4);
+      limit = asked = chunkSize ?? Math.ceil(asked / 4);
       return path();
     };
     return client.send({ path: path(), smaller, signal }, async (body) => {
@@ -100,7 +102,7 @@ async function listPages<T>(
       const next = stringAt(page, 'metadata', 'continue');
       if (next === token) throw notTheList();
       await reduction.add(arrayAt(page, 'items').map(checked));
-      limit = chunkSize ?? pageSizeFor(length / reduction.size);
+      limit = chunkSize ?? pageSizeAfter(asked, length / reduction.size);
       return { reduced: await reduction.results(), next };
     });
   };

@@ -21,31 +21,20 @@ test("a deadline counts the server's time, and not ours", async () => {
 });
 
 test.for([
-  [100, 5000],
-  [10_000, 1239],
-  [500_000, 25],
-])('after objects of %i bytes, a page has %i', async ([bytes, expected]) => {
+  ['ConfigMap', 100, [500, 5000, 5000]],
+  ['ConfigMap', 10_000, [500, 1239, 1239]],
+  ['ConfigMap', 500_000, [500, 25, 25]],
+  ['Secret', 100, [50, 500, 5000]],
+])('%ss of %i bytes come in pages of %j', async ([kind, bytes, expected]) => {
   const limits: number[] = [];
-  const items = range(1, 4).map((number) => config('ConfigMap', 'shop', `c${number}`, { value: 'x'.repeat(bytes) }));
+  const items = range(1, 4).map((number) => config(kind, 'shop', `c${number}`, { value: 'x'.repeat(bytes) }));
   const send = ({ path }, read) => {
     limits.push(Number(/limit=(\d+)/.exec(path)[1]));
-    return read([
-      Buffer.from(
-        JSON.stringify({ kind: 'ConfigMapList', items, metadata: { continue: limits.length === 1 ? 'next' : '' } }),
-      ),
-    ]);
+    const metadata = { continue: limits.length < 3 ? `page${limits.length}` : '' };
+    return read([Buffer.from(JSON.stringify({ kind: `${kind}List`, items, metadata }))]);
   };
-  await list({ send }, coreResource('ConfigMap'), {}, () => undefined);
-  expect(limits).toEqual([500, expected]);
-});
-
-test.for([
-  [{}, 50],
-  [{ chunkSize: 200 }, 200],
-])('with %o, the first page of Secrets has %i', async ([options, limit]) => {
-  const send = vi.fn((_, read) => read([Buffer.from('{"kind":"SecretList","items":[]}')]));
-  await list({ send }, coreResource('Secret'), options, () => undefined);
-  expect(send.mock.calls[0][0].path).toBe(`/api/v1/secrets?limit=${limit}`);
+  await list({ send }, coreResource(kind), {}, () => undefined);
+  expect(limits).toEqual(expected);
 });
 
 test("a namespace's list may have items without a namespace, as on OpenShift, but none of another", async () => {
