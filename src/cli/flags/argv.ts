@@ -28,8 +28,7 @@ const PARSER_CONFIGURATION = {
 /** yargs picks the command, and refuses a flag that it does not have or a value that is not among the choices. */
 export function parseArguments(argv: readonly string[]): Arguments {
   let command: Command = 'prune';
-  const words = spellOut(argv);
-  const parser = yargs(words)
+  const parser = yargs(spellOut(argv))
     .parserConfiguration(PARSER_CONFIGURATION)
     .locale('en')
     .help(false)
@@ -43,9 +42,7 @@ export function parseArguments(argv: readonly string[]): Arguments {
   for (const name of COMMANDS) {
     parser.command(name === 'prune' ? '$0' : name, false, (builder: Argv) => {
       command = name;
-      // To declare all of them would take yargs a twentieth of a small run.
-      const typed = flagsOf(name).filter((flag) => words.includes(`--${flag.name}`));
-      return builder.options(Object.fromEntries(typed.map((flag) => [flag.name, optionFor(flag)])));
+      return builder.options(Object.fromEntries(flagsOf(name).map((flag) => [flag.name, optionFor(flag)])));
     });
   }
   const parsed = parser.parseSync();
