@@ -40,8 +40,8 @@ spec:
                 - --quiet
               resources:
                 requests:
-                  cpu: 100m
-                  memory: 256Mi
+                  cpu: 500m
+                  memory: 512Mi
                 limits:
                   memory: 512Mi
               securityContext:
