@@ -1,6 +1,4 @@
 // Builders for Kubernetes objects.
-import { gzipSync } from 'node:zlib';
-
 export const MANAGED = { 'cfg-gc/managed': 'true' };
 
 /** A name in kustomize's alphabet. Higher revisions also sort higher. */
@@ -83,10 +81,4 @@ export function roleBinding(namespace, clusterRole, user) {
     roleRef: { apiGroup, kind: 'ClusterRole', name: clusterRole },
     subjects: [{ apiGroup, kind: 'User', name: user }],
   });
-}
-
-/** A Secret named `release`, with this JSON packed as Helm does it. */
-export function helmRelease(namespace, json) {
-  const release = base64(gzipSync(json, { level: 1 }).toString('base64'));
-  return config('Secret', namespace, 'release', { type: 'helm.sh/release.v1', data: { release } });
 }

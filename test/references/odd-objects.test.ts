@@ -1,13 +1,18 @@
 // No single object may stop or bloat every run.
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { config, deployment, family, helmRelease, nameOf, object, range } from '../../harness/objects.ts';
+import { base64, config, deployment, family, nameOf, object, range } from '../../harness/objects.ts';
 import { aged, planOf } from '../support/in-memory.ts';
 
 const members = family('ConfigMap', 'shop', 'app', 3);
 const X = nameOf(members[1]);
 const planWith = (odd) => planOf(aged([...members, deployment('shop', 'web', [members[2]]), odd]));
 const widget = (spec) => object('example.com/v1', 'Widget', 'shop', 'odd', { spec });
-const release = (json) => helmRelease('elsewhere', json);
+const release = (json) =>
+  config('Secret', 'elsewhere', 'release', {
+    type: 'helm.sh/release.v1',
+    data: { release: base64(gzipSync(json, { level: 1 }).toString('base64')) },
+  });
 const nested = (wrap) => range(1, 9000).reduce(wrap, X);
 
 test.for([

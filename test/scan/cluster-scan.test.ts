@@ -6,19 +6,10 @@ import { makePlan } from '../../src/plan/plan.ts';
 import { scanCluster } from '../../src/scan/cluster-scan.ts';
 import { rescan, scanWorkloads } from '../../src/scan/rescan.ts';
 import { aged, optionsOf, planOf } from '../support/in-memory.ts';
+import { helmRelease } from '../support/needed-cases.ts';
 import { firstScan, StubClient } from '../support/stub-client.ts';
 import { custom } from '../../harness/custom-kinds.js';
-import {
-  config,
-  deployment,
-  family,
-  helmRelease,
-  nameOf,
-  namesOf,
-  object,
-  pod,
-  podSpec,
-} from '../../harness/objects.ts';
+import { config, deployment, family, nameOf, namesOf, object, pod, podSpec } from '../../harness/objects.ts';
 
 const members = aged(family('ConfigMap', 'shop', 'app', 3));
 const [garbage, x, current] = members;
@@ -130,7 +121,7 @@ describe('a later read', () => {
 
   test('unpacks a Helm release again only if it has changed', async () => {
     const releaseNaming = (name, resourceVersion) => {
-      const release = helmRelease('shop', JSON.stringify({ manifest: name }));
+      const release = helmRelease('shop', 'web', { manifest: name });
       return { ...release, metadata: { ...release.metadata, uid: 'a', resourceVersion } };
     };
     const client = new StubClient([...members, web, releaseNaming(nameOf(x), '1')]);
