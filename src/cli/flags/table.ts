@@ -94,7 +94,7 @@ const SOURCES = {
   'skip-source': { value: 'RESOURCE.GROUP|GROUP,...', repeat: 'adds', read: listOf(skippableSource), commands: SCANNING, help: 'Do not look for references in these kinds.' },
   'skip-other-namespaces': { read: isOn, commands: SCANNING, help: 'With -n, do not look for references in the built-in kinds of other namespaces. Faster, but an object that is used from another namespace may be deleted.' },
   filename: { short: 'f', value: 'FILE', repeat: 'adds', read: everyValue, commands: SCANNING, help: 'Preview from saved kubectl output instead of a cluster: a file, a folder or -.' },
-  'chunk-size': { value: 'N', read: optional(wholeNumber), commands: SCANNING, help: 'Objects per list request, or 0 for all at once. By default few at first, then as many as suit their size.' },
+  'chunk-size': { value: 'N', read: optional(wholeNumber), commands: SCANNING, help: 'Objects per list request, or 0 for all at once. By default it starts at 500, or 50 for Secrets, and adapts to the size of the objects.' },
 } satisfies Group;
 
 // prettier-ignore
