@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { ClusterIdentity } from '../cluster/client.ts';
-import type { NamespaceUids } from '../cluster/namespace-uids.ts';
+import type { ClusterIdentity } from '../cluster/http/client.ts';
+import type { NamespaceUids } from '../cluster/api/namespace-uids.ts';
 import { CONFIG_KINDS, type ConfigName } from '../model/names.ts';
 import { at, isObject, parseJson, stringAt, type JsonObject } from '../util/json.ts';
 

@@ -1,6 +1,6 @@
 // Which cluster a backup is from. A CronJob knows the API server by another URL than the person who restores.
-import { Client, type ClusterIdentity } from '../cluster/client.ts';
-import { readNamespaceUids, type NamespaceUids } from '../cluster/namespace-uids.ts';
+import { Client, type ClusterIdentity } from '../cluster/http/client.ts';
+import { readNamespaceUids, type NamespaceUids } from '../cluster/api/namespace-uids.ts';
 import { namespacesOf, type ConfigName } from '../model/names.ts';
 import { unique } from '../util/collections.ts';
 import type { Manifest } from './format.ts';

@@ -1,5 +1,5 @@
-import { Client } from '../cluster/client.ts';
-import { recreate } from '../cluster/recreate.ts';
+import { Client } from '../cluster/http/client.ts';
+import { recreate } from '../cluster/api/recreate.ts';
 import { idOf } from '../model/names.ts';
 import { groupBy } from '../util/collections.ts';
 import { Failure, messageOf } from '../util/failure.ts';

@@ -1,4 +1,4 @@
-import type { PrunedRecord } from '../cluster/pruned-events.ts';
+import type { PrunedRecord } from '../cluster/api/pruned-events.ts';
 import type { ConfigName } from '../model/names.ts';
 import { timeOfRun } from './folder.ts';
 import { bestOf, type Deletion } from './search.ts';

@@ -1,5 +1,5 @@
-import { Client } from '../cluster/client.ts';
-import { serverName } from '../cluster/target.ts';
+import { Client } from '../cluster/http/client.ts';
+import { serverName } from '../cluster/config/target.ts';
 import { Failure } from '../util/failure.ts';
 import type { Host } from '../util/host.ts';
 import { formatDuration, LONGEST_TIMER } from '../util/units.ts';

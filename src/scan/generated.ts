@@ -1,4 +1,4 @@
-import { markOf } from '../cluster/marks.ts';
+import { markOf } from '../cluster/api/marks.ts';
 import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION, KEEP_KEY } from '../model/metadata-keys.ts';
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { hasRequiredLabel, type Labels, type Selector } from '../model/selector.ts';

@@ -1,4 +1,4 @@
-import { resourceName, type Resource } from '../cluster/resources.ts';
+import { resourceName, type Resource } from '../cluster/api/resources.ts';
 import type { Unchecked } from '../model/snapshot.ts';
 import { knownKind } from '../references/known-kinds.ts';
 

@@ -1,5 +1,5 @@
 // All that the sweep knows of the world outside. `live-cluster.ts` and `backup/writer.ts` are the real ones.
-import type { RecreateOptions, Recreation } from '../cluster/recreate.ts';
+import type { RecreateOptions, Recreation } from '../cluster/api/recreate.ts';
 import type { ConfigKind, ConfigName } from '../model/names.ts';
 import type { Outcome } from '../model/outcome.ts';
 import type { MarkChange, Policy } from '../model/plan.ts';

@@ -1,4 +1,4 @@
-import type { Recreation } from '../cluster/recreate.ts';
+import type { Recreation } from '../cluster/api/recreate.ts';
 import { merge } from '../model/merge.ts';
 import { isRemoved } from '../model/outcome.ts';
 import type { KeepReason } from '../model/plan.ts';

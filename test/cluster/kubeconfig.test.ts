@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { loadKubeconfig } from '../../src/cluster/kubeconfig-files.ts';
+import { loadKubeconfig } from '../../src/cluster/config/kubeconfig-files.ts';
 import { ACCEPTED, REFUSED, SECRETS } from '../support/kubeconfig-texts.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'cfg-gc-'));

@@ -1,8 +1,8 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { config, nameOf, range } from '../../harness/objects.ts';
-import { Deadline } from '../../src/cluster/deadline.ts';
-import { list } from '../../src/cluster/list.ts';
-import { coreResource } from '../../src/cluster/resources.ts';
+import { Deadline } from '../../src/cluster/http/deadline.ts';
+import { list } from '../../src/cluster/api/list.ts';
+import { coreResource } from '../../src/cluster/api/resources.ts';
 
 afterEach(() => void vi.useRealTimers());
 

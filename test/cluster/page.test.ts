@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ItemSplitter } from '../../src/cluster/item-splitter.ts';
-import { readPage } from '../../src/cluster/page.ts';
+import { ItemSplitter } from '../../src/cluster/api/item-splitter.ts';
+import { readPage } from '../../src/cluster/api/page.ts';
 
 async function read(bytes, partSize) {
   const streamed = [];

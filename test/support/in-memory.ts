@@ -5,7 +5,7 @@ import { parseOperands } from '../../src/cli/flags/operands.ts';
 import { connectionOf, dryRunOf, namespacesFrom, policyOf, scopeOf, selectionOf } from '../../src/cli/flags/options.ts';
 import { verdictItem } from '../../src/cli/render/items.ts';
 import { makePlan } from '../../src/plan/plan.ts';
-import { scanObjects } from '../../src/scan/file-scan.ts';
+import { scanObjects } from '../../src/scan/files/file-scan.ts';
 
 export const NOW = Date.parse('2026-01-01T00:00:00Z');
 

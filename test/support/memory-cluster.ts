@@ -1,6 +1,6 @@
 // A cluster, a backup and a clock in memory, for the sweep. It reads through the real snapshot builder.
 import { config, deployment, family, nameOf } from '../../harness/objects.ts';
-import { markOf } from '../../src/cluster/marks.ts';
+import { markOf } from '../../src/cluster/api/marks.ts';
 import { configKindOf, groupKindOf, idOf } from '../../src/model/names.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { buildSnapshot, configReader, generatedIn, searcherFor } from '../../src/scan/snapshot-builder.ts';

@@ -1,8 +1,8 @@
 // As much of `Client` as a scan uses, answering from a list of objects that the test may change.
 import { Readable } from 'node:stream';
-import { RequestError } from '../../src/cluster/request-error.ts';
+import { RequestError } from '../../src/cluster/http/request-error.ts';
 import { needsOtherNamespaces } from '../../src/plan/plan.ts';
-import { scanAsFarAsNeeded } from '../../src/scan/first-scan.ts';
+import { scanAsFarAsNeeded } from '../../src/scan/live/first-scan.ts';
 import { REQUIRED_SOURCES } from '../../src/scan/sources.ts';
 import { pluralOf } from '../../harness/api.js';
 import { NOW } from './in-memory.ts';

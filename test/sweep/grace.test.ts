@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { config, nameOf, namesOf } from '../../harness/objects.ts';
-import { markOf, withoutMark } from '../../src/cluster/marks.ts';
-import { shortageInQuota, shortageInRefusal } from '../../src/cluster/quota.ts';
+import { markOf, withoutMark } from '../../src/cluster/api/marks.ts';
+import { shortageInQuota, shortageInRefusal } from '../../src/model/quota.ts';
 import { aged, planOf } from '../support/in-memory.ts';
 import { clusterWithGarbage } from '../support/memory-cluster.ts';
 

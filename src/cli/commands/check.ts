@@ -1,7 +1,7 @@
 import { idOf } from '../../model/names.ts';
 import { findBreakages, generatedFrom, kindsRead, wasGenerated, type Breakage } from '../../plan/broken.ts';
 import { selectsNamespace } from '../../plan/selection.ts';
-import { scanCluster } from '../../scan/cluster-scan.ts';
+import { scanCluster } from '../../scan/live/cluster-scan.ts';
 import { breakageItems, nothingBroken, showBreakages, unreadKindWarnings } from '../render/breakages.ts';
 import type { Invocation, Report } from './invocation.ts';
 import { placeOf, readFirst, spansNamespaces, type FirstScan } from './read.ts';

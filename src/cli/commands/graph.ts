@@ -1,4 +1,4 @@
-import { discoverKindNames, spellsKind } from '../../cluster/kind-names.ts';
+import { discoverKindNames, spellsKind } from '../../cluster/api/kind-names.ts';
 import { rootOf } from '../../model/history.ts';
 import { kindAndName, type ObjectName } from '../../model/names.ts';
 import type { Referrer } from '../../model/snapshot.ts';

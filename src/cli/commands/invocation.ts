@@ -1,4 +1,4 @@
-import { Client } from '../../cluster/client.ts';
+import { Client } from '../../cluster/http/client.ts';
 import { Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import type { Arguments } from '../flags/argv.ts';

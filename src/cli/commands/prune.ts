@@ -1,6 +1,6 @@
 import { encryptionTo } from '../../backup/encryption.ts';
-import { Client } from '../../cluster/client.ts';
-import { serverName } from '../../cluster/target.ts';
+import { Client } from '../../cluster/http/client.ts';
+import { serverName } from '../../cluster/config/target.ts';
 import { namespacesOf } from '../../model/names.ts';
 import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';

@@ -1,18 +1,18 @@
-import { Client } from '../../cluster/client.ts';
+import { Client } from '../../cluster/http/client.ts';
 import { idOf, namespacesOf, type ConfigName } from '../../model/names.ts';
 import type { Policy, Selection } from '../../model/plan.ts';
 import { needsOtherNamespaces } from '../../plan/plan.ts';
-import { scanCluster, type ClusterScan } from '../../scan/cluster-scan.ts';
-import { scanObjects } from '../../scan/file-scan.ts';
-import { scanAsFarAsNeeded } from '../../scan/first-scan.ts';
+import { scanCluster, type ClusterScan } from '../../scan/live/cluster-scan.ts';
+import { scanObjects } from '../../scan/files/file-scan.ts';
+import { scanAsFarAsNeeded } from '../../scan/live/first-scan.ts';
 import {
   checkNamespacesExist,
   listNamespaces,
   namespacesAmong,
   withNamespaceFlags,
   type NamespaceLabels,
-} from '../../scan/namespaces.ts';
-import { readSavedOutput } from '../../scan/saved-output.ts';
+} from '../../scan/live/namespaces.ts';
+import { readSavedOutput } from '../../scan/files/saved-output.ts';
 import type { Scope } from '../../scan/scope.ts';
 import { unique } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';

@@ -6,7 +6,7 @@ import { FILES } from '../../backup/format.ts';
 import { originsOf } from '../../backup/origin.ts';
 import { readRun, readRuns, type Run } from '../../backup/reader.ts';
 import { bestOf, findDeletions } from '../../backup/search.ts';
-import { Client } from '../../cluster/client.ts';
+import { Client } from '../../cluster/http/client.ts';
 import { kindAndName, namespacesOf, type ConfigName } from '../../model/names.ts';
 import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';

@@ -2,7 +2,7 @@ import { contentsOf } from '../../backup/contents.ts';
 import { decryptionWith, type Decrypt } from '../../backup/encryption.ts';
 import { readRuns } from '../../backup/reader.ts';
 import { restoreObjects, type Restorable, type RestoreOutcome } from '../../backup/restore.ts';
-import { Client } from '../../cluster/client.ts';
+import { Client } from '../../cluster/http/client.ts';
 import { kindAndName } from '../../model/names.ts';
 import { Failure } from '../../util/failure.ts';
 import { someOf } from '../../util/text.ts';

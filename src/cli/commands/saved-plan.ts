@@ -3,7 +3,7 @@ import { idOf } from '../../model/names.ts';
 import type { Reviewed } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { declaredNamesIn, type DeclaredNames } from '../../scan/declared.ts';
-import { readInputFile } from '../../scan/input-files.ts';
+import { readInputFile } from '../../scan/files/input-files.ts';
 import { parseDocuments } from '../../util/documents.ts';
 import { Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';

@@ -2,7 +2,7 @@ import { originsOf, type Origin } from '../../backup/origin.ts';
 import { readRuns, type Run } from '../../backup/reader.ts';
 import { findDeletions } from '../../backup/search.ts';
 import { traceOf, type Searched, type Trace } from '../../backup/trace.ts';
-import { readPrunedEvents } from '../../cluster/pruned-events.ts';
+import { readPrunedEvents } from '../../cluster/api/pruned-events.ts';
 import { idOf, namespacesOf, type ConfigName } from '../../model/names.ts';
 import { groupBy } from '../../util/collections.ts';
 import { messageOf } from '../../util/failure.ts';

@@ -1,4 +1,4 @@
-import { resourceName } from '../../cluster/resources.ts';
+import { resourceName } from '../../cluster/api/resources.ts';
 import { CONFIG_KINDS, isNamespaceName, resourceOf, type ConfigKind } from '../../model/names.ts';
 import { TRIMMABLE, type Policy } from '../../model/plan.ts';
 import type { Scheme } from '../../plan/schemes.ts';

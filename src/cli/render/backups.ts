@@ -2,7 +2,7 @@
 import { timeOfRun } from '../../backup/folder.ts';
 import type { Origin } from '../../backup/origin.ts';
 import type { Run } from '../../backup/reader.ts';
-import { serverName, type Target } from '../../cluster/target.ts';
+import { serverName, type Target } from '../../cluster/config/target.ts';
 import { formatAge } from '../../util/units.ts';
 import type { Flags } from '../flags/table.ts';
 import { tableLines } from './table.ts';

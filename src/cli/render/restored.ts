@@ -2,7 +2,7 @@
 import type { Availability } from '../../backup/contents.ts';
 import type { Run } from '../../backup/reader.ts';
 import type { Restorable, RestoreOutcome } from '../../backup/restore.ts';
-import type { Target } from '../../cluster/target.ts';
+import type { Target } from '../../cluster/config/target.ts';
 import { KEEP_KEY } from '../../model/metadata-keys.ts';
 import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
 import { unique } from '../../util/collections.ts';

@@ -1,4 +1,4 @@
-import { serverName, type Target } from '../../cluster/target.ts';
+import { serverName, type Target } from '../../cluster/config/target.ts';
 import { OUTCOME_CODES, type Outcome, type SweepResult } from '../../model/outcome.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';

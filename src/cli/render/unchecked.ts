@@ -1,6 +1,6 @@
 import { configNameOf, isBuiltIn, namespacesOf } from '../../model/names.ts';
 import { OTHER_NAMESPACES, type Snapshot, type Unchecked } from '../../model/snapshot.ts';
-import { NOT_IN_INPUT } from '../../scan/file-scan.ts';
+import { NOT_IN_INPUT } from '../../scan/files/file-scan.ts';
 import type { Scope } from '../../scan/scope.ts';
 import { groupBy } from '../../util/collections.ts';
 import { someOf } from '../../util/text.ts';

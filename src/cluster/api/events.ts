@@ -1,0 +1,58 @@
+import type { CoreV1Event } from '@kubernetes/client-node';
+import { CONFIG_KINDS, type ConfigName } from '../../model/names.ts';
+import type { Generated } from '../../model/snapshot.ts';
+import { at, stringAt, type JsonObject } from '../../util/json.ts';
+import { count, parseTime } from '../../util/units.ts';
+import { Client } from '../http/client.ts';
+import { RequestError } from '../http/request-error.ts';
+import { collectionPath, coreResource } from './resources.ts';
+
+const REASON = 'ConfigPruned';
+const RUN_ANNOTATION = 'cfg-gc/run';
+
+export interface Pruned {
+  /** The member that the Event is about, so that `kubectl describe` shows it there. */
+  subject: Generated;
+  deleted: readonly Generated[];
+  /** The name of the backup, if it has them. */
+  run?: string;
+}
+
+export async function recordPruned(client: Client, { subject, deleted, run }: Pruned): Promise<void> {
+  const { kind, namespace, name, uid } = subject;
+  const now = Math.floor(client.now() / 1000) * 1000;
+  const what = `${count(deleted.length, `unused ${kind}`)}${run ? ` (backup ${run})` : ''}`;
+  const body = {
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: {
+      namespace,
+      name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${crypto.randomUUID().slice(-12)}`,
+      annotations: run === undefined ? undefined : { [RUN_ANNOTATION]: run },
+    },
+    involvedObject: { apiVersion: 'v1', kind, namespace, name, uid },
+    type: 'Normal',
+    reason: REASON,
+    message: `Deleted ${what}: ${deleted.map((object) => object.name).join(', ')}`,
+    source: { component: 'cfg-gc' },
+    count: 1,
+    firstTimestamp: new Date(now),
+    lastTimestamp: new Date(now),
+  } satisfies CoreV1Event;
+  await client
+    .json({ method: 'POST', path: collectionPath(coreResource('Event'), 'v1', namespace), body }, 'Event')
+    .catch((error: unknown) => {
+      // From our own attempt, whose response was lost.
+      if (!(error instanceof RequestError && error.alreadyExists)) throw error;
+    });
+}
+
+/** What an Event of ours says was deleted. Any other Event gives nothing. */
+export function prunedIn(event: JsonObject): { object: ConfigName; at?: number; run?: string }[] {
+  const kind = CONFIG_KINDS.find((each) => each === at(event, 'involvedObject', 'kind'));
+  const namespace = stringAt(event, 'metadata', 'namespace');
+  if (event.reason !== REASON || !kind || !namespace) return [];
+  const names = stringAt(event, 'message')?.split(': ')[1]?.split(', ') ?? [];
+  const run = stringAt(event, 'metadata', 'annotations', RUN_ANNOTATION);
+  return names.map((name) => ({ object: { kind, namespace, name }, at: parseTime(event.lastTimestamp), run }));
+}

@@ -1,0 +1,109 @@
+import { STATUS_CODES } from 'node:http';
+import { codeOf, Failure, messageOf } from '../../util/failure.ts';
+import { at, parseJson, stringAt } from '../../util/json.ts';
+import { shortageInRefusal } from '../../model/quota.ts';
+import type { Answer } from './transport.ts';
+
+/** A request that failed. The message is the cause alone; callers say what was being done. */
+export class RequestError extends Failure {
+  /** Absent where no usable answer came. */
+  status?: number;
+  /** The API server answered, and not a proxy with a page of its own. */
+  fromApiServer = false;
+  /** Not every 409 means this: a quota's conflict is one too. */
+  alreadyExists = false;
+  /** Where a quota refused: how many objects have to go before it has room. */
+  quotaShortage?: number;
+  retryAfter?: number;
+  timedOut = false;
+  /** Trying again cannot help. */
+  lasting = false;
+  /** This or an earlier attempt may have been carried out. */
+  mayHaveLanded = false;
+  /** What to do about it, where that does not depend on the request. */
+  advice?: string;
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is RequestError {
+  return error instanceof RequestError && error.status !== undefined && statuses.includes(error.status);
+}
+
+/** Turns a request's cause into a whole line. Other errors, such as a signal's, pass as they are. */
+export function explained(error: unknown, what: string, advice: string): unknown {
+  return error instanceof RequestError ? new Failure(`${what}: ${error.message}; ${error.advice ?? advice}`) : error;
+}
+
+export function unexpectedAnswer(expected: string): RequestError {
+  return Object.assign(new RequestError(`the response was not ${expected}`), { mayHaveLanded: true });
+}
+
+/** `quotable` is false for a Secret, whose data a webhook's or a policy's message can hold. */
+export function refusal({ status, headers }: Answer, body: string, quotable: boolean): RequestError {
+  const answer = parseJson(body);
+  const fromApiServer = at(answer, 'kind') === 'Status';
+  const summary = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
+  const detail = fromApiServer && quotable ? stringAt(answer, 'message')?.slice(0, 400) : undefined;
+  const retryAfter = headers['retry-after'] ?? '';
+  return Object.assign(new RequestError(detail && !summary.endsWith(detail) ? `${summary} (${detail})` : summary), {
+    status,
+    fromApiServer,
+    alreadyExists: fromApiServer && at(answer, 'reason') === 'AlreadyExists',
+    quotaShortage: status === 403 ? shortageInRefusal(stringAt(answer, 'message') ?? '') : undefined,
+    retryAfter: /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || undefined,
+    lasting: status < 500 && status !== 429 && status !== 408,
+    mayHaveLanded: status >= 500,
+    advice: status === 401 ? 'log in again, and check that kubectl itself works' : undefined,
+  });
+}
+
+const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
+
+/** The first entry that matches the error's code applies. */
+const TLS_FAULTS: readonly [code: RegExp, cause: string, advice: string][] = [
+  [
+    /ALERT.*(CERTIFICATE|UNKNOWN_CA)/,
+    'it did not accept the client certificate',
+    "check the user's client certificate in the kubeconfig, or log in again",
+  ],
+  [
+    /UNABLE_TO_GET_ISSUER|SELF_SIGNED|LEAF_SIGNATURE|CERT_SIGNATURE|CERT_UNTRUSTED/,
+    'its certificate is signed by an unknown authority',
+    "pass the authority's certificate with --certificate-authority, or set it in the kubeconfig (a cluster without one uses the system's store, SSL_CERT_FILE and SSL_CERT_DIR)",
+  ],
+  [
+    /ALTNAME/,
+    'its certificate is for a different name',
+    "check the server's address, or pass a name that the certificate has with --tls-server-name",
+  ],
+  [
+    /CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/,
+    'its certificate has expired or is not valid yet',
+    "check this computer's clock, or have the certificate renewed",
+  ],
+  [
+    /CERT|TLS|SSL|SIGNATURE|EPROTO|INVALID_CA|INVALID_PURPOSE/,
+    'the TLS handshake failed',
+    'check that the server uses https on that port, and check its certificate authority in the kubeconfig',
+  ],
+];
+
+export function connectionFault(error: unknown, server: string): RequestError {
+  const code = codeOf(error) ?? '';
+  const [, cause, advice] = TLS_FAULTS.find(([pattern]) => pattern.test(code)) ?? [];
+  if (cause) {
+    return Object.assign(new RequestError(`cannot connect securely to ${server}, because ${cause} (${code})`), {
+      lasting: true,
+      // A certificate is checked before anything is sent, but other TLS errors can come at any time.
+      mayHaveLanded: !/CERT|LEAF_SIGNATURE/.test(code),
+      advice,
+    });
+  }
+  if (NEVER_CONNECTED.test(code)) {
+    return Object.assign(new RequestError(`${server} cannot be reached (${code})`), {
+      advice: 'check the network connection, and that the current context or --context is the right one',
+    });
+  }
+  return Object.assign(new RequestError(`the connection to ${server} was lost (${code || messageOf(error)})`), {
+    mayHaveLanded: true,
+  });
+}

@@ -1,0 +1,48 @@
+import { matches, type Labels, type Selector } from '../../model/selector.ts';
+import type { Generated } from '../../model/snapshot.ts';
+import { groupBy } from '../../util/collections.ts';
+
+/**
+ * One member of a family for each object, however often it was saved. Whatever protects one copy protects the result.
+ * `optIn` is the selector that opts objects in, and `consumers` are those by which programs load them.
+ */
+export function mergeDuplicates(
+  objects: readonly Generated[],
+  optIn: Selector,
+  consumers: readonly Selector[],
+): Generated[] {
+  return [...groupBy(objects, ({ id }) => id).values()].flatMap((copies) => {
+    const [newest, ...older] = copies.sort(
+      (a, b) => (b.createdAt ?? 0) - (a.createdAt ?? 0) || Number(b.resourceVersion) - Number(a.resourceVersion),
+    );
+    if (!newest || older.length === 0) return copies;
+    return {
+      ...newest,
+      labels: mergeLabels(
+        copies.map(({ labels }) => labels),
+        optIn,
+        consumers,
+      ),
+      verified: copies.every(({ verified }) => verified),
+      automaticCopy: copies.every(({ automaticCopy }) => automaticCopy),
+      pinned: copies.some(({ pinned }) => pinned),
+      pushesCopies: copies.some(({ pushesCopies }) => pushesCopies),
+      mark: copies.every(({ mark }) => mark?.since === newest.mark?.since) ? newest.mark : undefined,
+      ownership: copies.find(({ ownership }) => ownership)?.ownership,
+      protectedType: copies.find(({ protectedType }) => protectedType)?.protectedType,
+    };
+  });
+}
+
+/** All the labels. Where the copies disagree, the one that is consumed or not opted in wins. */
+function mergeLabels(newestFirst: readonly Labels[], optIn: Selector, consumers: readonly Selector[]): Labels {
+  const notOptedIn = newestFirst.find((labels) => !matches(optIn, labels));
+  const consumed = newestFirst.find((labels) => consumers.some((selector) => matches(selector, labels)));
+  const entries = [...newestFirst.toReversed(), consumed ?? {}].flatMap((labels) => Object.entries(labels));
+  if (!notOptedIn) return Object.fromEntries(entries);
+  const optsIn = ([name]: [string, string]): boolean => optIn.some(({ key }) => key === name);
+  return Object.fromEntries([
+    ...entries.filter((entry) => !optsIn(entry)),
+    ...Object.entries(notOptedIn).filter(optsIn),
+  ]);
+}

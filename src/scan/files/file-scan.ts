@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from 'node:util';
+import { resourceName } from '../../cluster/api/resources.ts';
+import { configKindOf, includesNamespace, isBuiltIn, qualifiedKind } from '../../model/names.ts';
+import type { Snapshot, Unchecked } from '../../model/snapshot.ts';
+import { groupBy } from '../../util/collections.ts';
+import { Failure } from '../../util/failure.ts';
+import type { JsonObject } from '../../util/json.ts';
+import { mergeDuplicates } from './duplicates.ts';
+import { placed, type Placed } from '../placement.ts';
+import type { SavedOutput } from './saved-output.ts';
+import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
+import { buildSnapshot, configReader, generatedIn, labeledIn, searcherFor } from '../snapshot-builder.ts';
+import { isIgnored, REQUIRED_SOURCES } from '../sources.ts';
+
+/** The message of a kind that is unchecked because no object of it was saved. */
+export const NOT_IN_INPUT = 'the input has none';
+
+/** The same snapshot as a cluster would give, from objects that were saved. */
+export function scanObjects(
+  objects: readonly JsonObject[],
+  scope: Scope,
+  now: number,
+  { listed, unread }: Omit<SavedOutput, 'objects'> = { listed: [], unread: [] },
+): Snapshot {
+  const skipped = skippedSecrets(scope);
+  const [namespace] = scope.namespaces === 'all' ? [] : scope.namespaces;
+  const all = distinct(objects.map((object) => placed(object, namespace ?? 'default')));
+  if (all.length === 0) throw nothingIn(unread);
+  if (namespace !== undefined && !all.some((each) => each.namespace === namespace)) {
+    throw new Failure(
+      `the input has nothing in namespace "${namespace}"; check -n, or leave it out to see every namespace`,
+    );
+  }
+  const read = all.filter(
+    (each) =>
+      !isIgnored(each.type.group) &&
+      !isIgnored(qualifiedKind(each.type)) &&
+      !(skipped && configKindOf(each.type) === 'Secret') &&
+      !(
+        scope.reach === 'skips-others' &&
+        isBuiltIn(each.type) &&
+        each.namespace !== '' &&
+        !includesNamespace(scope.namespaces, each.namespace)
+      ),
+  );
+
+  const readConfig = configReader(scope);
+  const configs = read.flatMap(({ type, object }) => {
+    const kind = configKindOf(type);
+    return kind ? [readConfig(kind, object)] : [];
+  });
+  const generated = generatedIn(configs);
+  const present = new Set(configs.map(({ id }) => id));
+  const { search, searchConfig, declared } = searcherFor(
+    [...new Map(generated.map((object) => [object.id, object])).values()],
+    present,
+    new Map(all.map((each) => [qualifiedKind(each.type), each.namespace !== ''])),
+    scope,
+  );
+  const searched = [
+    ...declared,
+    ...configs.flatMap((config) => searchConfig(config) ?? []),
+    ...read.flatMap(({ type, object }) => (configKindOf(type) ? [] : (search(type, object) ?? []))),
+  ];
+
+  const consumers = searched.flatMap(({ details }) => details.labelConsumers.map(({ selector }) => selector));
+  const kindsSeen = new Set([...all.map(({ type }) => type), ...listed].map(qualifiedKind));
+  return buildSnapshot({
+    now,
+    generated: mergeDuplicates(generated, scope.vouchingLabels, consumers),
+    present,
+    labeledButNotGenerated: labeledIn([...new Map(configs.map((config) => [config.id, config])).values()]),
+    // Of two copies of a workload, the last sets the limit.
+    searched: searched.sort((a, b) => (a.details.historyLimit ?? 0) - (b.details.historyLimit ?? 0)),
+    unchecked: [...missingKinds(kindsSeen, scope), ...unread, ...skippedBy(scope)],
+  });
+}
+
+/** Copies that differ all stay, since each may name something else. */
+function distinct(objects: readonly Placed[]): Placed[] {
+  return [...groupBy(objects, ({ id }) => id).values()].flatMap((copies) =>
+    copies.filter(({ object }, index) => index === 0 || !isDeepStrictEqual(object, copies[index - 1]?.object)),
+  );
+}
+
+function missingKinds(seen: ReadonlySet<string>, scope: Scope): Unchecked[] {
+  const missing = REQUIRED_SOURCES.filter((source) => !seen.has(qualifiedKind(source))).map((source) => ({
+    source: resourceName(source),
+    message: NOT_IN_INPUT,
+  }));
+  // People leave Secrets out of a file on purpose, so that counts as skipped and satisfies `--strict`.
+  const lacksSecrets = !seen.has('Secret') && !skippedSecrets(scope);
+  return lacksSecrets ? [...missing, { source: 'secrets', message: NOT_IN_INPUT, skipped: true }] : missing;
+}
+
+function nothingIn([first]: readonly Unchecked[]): Failure {
+  const cause = first ? ` that can be read (${first.source}: ${first.message})` : '';
+  return new Failure(`the input has no Kubernetes objects${cause}; save them with kubectl get -o yaml`);
+}

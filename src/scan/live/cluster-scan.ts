@@ -1,0 +1,104 @@
+import pMap from 'p-map';
+import { Client } from '../../cluster/http/client.ts';
+import { coreResource, type Resource } from '../../cluster/api/resources.ts';
+import { MAX_IN_FLIGHT } from '../../cluster/http/transport.ts';
+import { CONFIG_KINDS, configKindOf, qualifiedKind } from '../../model/names.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { cancelling, whenReady } from '../../util/waiting.ts';
+import {
+  findAdditionalSources,
+  NO_ADDITIONAL_SOURCES,
+  unlessBroken,
+  type AdditionalSources,
+} from './additional-sources.ts';
+import { ConfigPass, type EarlierScan, type LargeConfigs } from './config-pass.ts';
+import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
+import { buildSnapshot, generatedIn, labeledIn, searcherFor, type Searched } from '../snapshot-builder.ts';
+import { sourceReader, uncheckedIn, type Read, type ReaderOptions } from './source-reader.ts';
+import { POD_SPEC_SOURCES, REQUIRED_SOURCES } from '../sources.ts';
+
+/** A snapshot, with what a later scan in the same run needs to know of this one. */
+export interface ClusterScan {
+  snapshot: Snapshot;
+  scope: Scope;
+  /** Each source, and how much of it was read. */
+  reads: readonly Pick<Read<unknown>, 'source' | 'extent' | 'namespacesRead' | 'size'>[];
+  /** The API groups whose kinds discovery could not tell. */
+  brokenGroups: readonly string[];
+  large: LargeConfigs;
+}
+
+export interface ScanOptions extends ReaderOptions {
+  /** Read only ConfigMaps, Secrets and the required kinds that have a pod spec. */
+  podSpecsOnly?: boolean;
+  /** What it has cut down already is used again, unless it has changed. */
+  earlier?: EarlierScan;
+  /** In place of discovery. */
+  additional?: Promise<AdditionalSources>;
+}
+
+/** ConfigMaps and Secrets come first: one that is created later, with its workload, is then not seen at all. */
+export function scanCluster(client: Client, scope: Scope, options: ScanOptions = {}): Promise<ClusterScan> {
+  const { podSpecsOnly = false } = options;
+  return cancelling(options.signal, async (signal) => {
+    const read = sourceReader(client, scope, { ...options, signal });
+    const pass = new ConfigPass(scope, options.earlier);
+    const kinds = CONFIG_KINDS.filter((kind) => kind !== 'Secret' || !skippedSecrets(scope));
+    const [configReads, additional] = await Promise.all([
+      Promise.all(kinds.map((kind) => read(coreResource(kind), (object) => pass.hold(kind, object)))),
+      options.additional ??
+        (podSpecsOnly
+          ? NO_ADDITIONAL_SOURCES
+          : findAdditionalSources(client, scope.skipSources, signal).then(unlessBroken)),
+    ]);
+
+    const configs = configReads.flatMap(({ results }) => results);
+    const generated = generatedIn(configs);
+    const present = new Set(configs.map(({ id }) => id));
+    const { search, searchConfig, declared } = searcherFor(generated, present, scopesOf(additional.resources), scope);
+    const readAgain = pass.isOverBudget
+      ? configReads.filter(({ namespacesRead }) => namespacesRead > 0).map(({ source }) => source)
+      : [];
+    const sources = podSpecsOnly
+      ? POD_SPEC_SOURCES
+      : [...readAgain, ...REQUIRED_SOURCES.filter((source) => !configKindOf(source)), ...additional.resources];
+    const searchIn = (source: Resource): Promise<Read<Searched>> => {
+      const kind = configKindOf(source);
+      return read(source, (object) =>
+        kind ? whenReady(pass.read(kind, object), searchConfig) : search(source, object),
+      );
+    };
+    const otherReads = await pMap(sources, searchIn, { concurrency: listsAtOnce(sources) });
+
+    const reads = [...configReads, ...otherReads];
+    const searched = [
+      ...declared,
+      ...(pass.isOverBudget ? [] : configs.flatMap((config) => searchConfig(config) ?? [])),
+      ...otherReads.flatMap(({ results }) => results),
+    ];
+    const unchecked = [...uncheckedIn(reads, scope), ...additional.unchecked, ...skippedBy(scope)];
+    return {
+      snapshot: buildSnapshot({
+        now: client.startedAt(),
+        generated,
+        present,
+        labeledButNotGenerated: labeledIn(configs),
+        searched,
+        unchecked,
+      }),
+      scope,
+      large: pass.large,
+      reads: reads.map(({ source, extent, namespacesRead, size }) => ({ source, extent, namespacesRead, size })),
+      brokenGroups: additional.broken.map(({ group }) => group),
+    };
+  });
+}
+
+export function scopesOf(sources: readonly Resource[]): Map<string, boolean> {
+  return new Map(sources.map((source) => [qualifiedKind(source), source.namespaced]));
+}
+
+/** A connection's handshake pays only if several lists share it. */
+function listsAtOnce(sources: readonly Resource[]): number {
+  return Math.min(MAX_IN_FLIGHT, Math.max(6, Math.ceil(sources.length / 10)));
+}

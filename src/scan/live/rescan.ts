@@ -1,0 +1,106 @@
+// The reads after the first. They go on past a source that fails, since the others still show what is needed.
+import pMap from 'p-map';
+import { Client } from '../../cluster/http/client.ts';
+import { resourceName, type Resource } from '../../cluster/api/resources.ts';
+import { MAX_IN_FLIGHT } from '../../cluster/http/transport.ts';
+import { configKindOf, qualifiedKind, type Namespaces } from '../../model/names.ts';
+import type { Reading } from '../../model/snapshot.ts';
+import { knownKind } from '../../references/known-kinds.ts';
+import { Failure } from '../../util/failure.ts';
+import { findAdditionalSources, NO_ADDITIONAL_SOURCES } from './additional-sources.ts';
+import { scanCluster, scopesOf, type ClusterScan } from './cluster-scan.ts';
+import { readSource } from './read-source.ts';
+import { buildSnapshot, searcherFor, type Searched } from '../snapshot-builder.ts';
+import { isRequired, POD_SPEC_SOURCES } from '../sources.ts';
+
+/** Reads every source again, and looks for the names of all that the earlier scan saw, even if they are gone. */
+export async function rescan(client: Client, earlier: ClusterScan, signal: AbortSignal): Promise<Reading> {
+  const scope = { ...earlier.scope, alsoSearched: [...earlier.snapshot.generated.values()] };
+  const failures: Error[] = [];
+  const errors = new Map<string, Error>();
+  const additional = findAdditionalSources(client, scope.skipSources, signal).catch((error: Error) => {
+    failures.push(error);
+    const resources = earlier.reads
+      .map(({ source }) => source)
+      .filter((source) => !isRequired(source) && !configKindOf(source));
+    return { ...NO_ADDITIONAL_SOURCES, resources };
+  });
+  const { snapshot, reads, brokenGroups } = await scanCluster(client, scope, {
+    signal,
+    additional,
+    earlier,
+    onFailure: (source, error) => errors.set(resourceName(source), error),
+  });
+
+  // To see less than before would look like "unreferenced". A kind that is new, or was uninstalled, is no loss.
+  const readNow = new Map(reads.map(({ source, namespacesRead }) => [resourceName(source), namespacesRead]));
+  for (const { source, namespacesRead: before } of earlier.reads) {
+    const now = readNow.get(resourceName(source)) ?? (brokenGroups.includes(source.group) ? 0 : before);
+    if (now < before) failures.push(errors.get(resourceName(source)) ?? lostSource(source));
+  }
+  return { snapshot, failures, isOutage: reads.every(({ namespacesRead }) => namespacesRead === 0) };
+}
+
+/** A list in one namespace costs the server about as much as this many objects in a long one. */
+const OBJECTS_PER_REQUEST = 25;
+
+/** What the workloads, history and pods of these namespaces say right now. */
+export async function scanWorkloads(
+  client: Client,
+  earlier: ClusterScan,
+  namespaces: readonly string[],
+  signal: AbortSignal,
+): Promise<Reading> {
+  const { scope, snapshot: known, reads } = earlier;
+  const owners = new Set([...known.historyOwners.values()].map(qualifiedKind));
+  const workloads = reads.filter(
+    ({ source, extent }) =>
+      extent !== 'none' &&
+      source.namespaced &&
+      (knownKind(source).role === 'workload' || POD_SPEC_SOURCES.includes(source) || owners.has(qualifiedKind(source))),
+  );
+  // One list across the cluster is faster than one in each of very many namespaces (the benchmark `spread`).
+  const lists = workloads.flatMap(({ source, extent, size }) => {
+    const isWider =
+      namespaces.length > 1 &&
+      extent === 'whole' &&
+      scope.reach === 'everywhere' &&
+      size < namespaces.length * OBJECTS_PER_REQUEST;
+    return isWider
+      ? [{ source, namespaces: 'all' as Namespaces }]
+      : namespaces.map((namespace) => ({ source, namespaces: [namespace] }));
+  });
+
+  const { search } = searcherFor(
+    [...known.generated.values()],
+    known.present,
+    scopesOf(reads.map(({ source }) => source)),
+    scope,
+  );
+  const failures = new Map<Resource, Error>();
+  const read = async ({ source, namespaces }: (typeof lists)[number]): Promise<Searched[]> => {
+    // A server that is down would otherwise be waited for once for each namespace.
+    if (failures.has(source)) return [];
+    try {
+      const options = { namespaces, required: isRequired(source), chunkSize: scope.chunkSize, signal };
+      const { results, extent } = await readSource(client, source, options, (object) => search(source, object));
+      if (extent === 'none') failures.set(source, lostSource(source));
+      return results;
+    } catch (error) {
+      failures.set(source, error instanceof Error ? error : lostSource(source));
+      return [];
+    }
+  };
+  const searched = (await pMap(lists, read, { concurrency: MAX_IN_FLIGHT })).flat();
+  return {
+    snapshot: buildSnapshot({ now: known.now, generated: [], present: new Set(), searched, unchecked: [] }),
+    failures: [...failures.values()],
+    isOutage: failures.size === workloads.length,
+  };
+}
+
+function lostSource(source: Resource): Failure {
+  return new Failure(
+    `cannot list ${resourceName(source)} any more, although that worked earlier in this run; try again`,
+  );
+}
