@@ -33,10 +33,13 @@ export const OF_THIS_RUN = [
   'verbose',
   'detailed-exitcode',
   'max-delete',
+  'namespace-limit',
   'pushgateway',
   'events',
   'timeout',
   'list',
+  'since',
+  'print',
 ];
 
 /** The objects are in one namespace. */

@@ -29,6 +29,12 @@ function conflictsIn({ flags, given }: Arguments): [applies: boolean, message: s
     [flags['detailed-exitcode'] && dryRunOf(flags) === 'none', '--detailed-exitcode is for previews; add --dry-run'],
     [flags.quiet && output !== 'json' && output !== 'yaml', '--quiet would hide errors; use it with -o json or -o yaml'],
     [flags['no-backup'] && given.has('backup-recipient'), '--no-backup and --backup-recipient contradict each other; use one of them'],
+    [flags['no-backup'] && flags['backup-in-cluster'], '--no-backup and --backup-in-cluster contradict each other; use one of them'],
+    [flags['backup-in-cluster'] && (!flags.kinds.includes('Secret') || flags['skip-source'].includes('secrets')), '--backup-in-cluster keeps backups in Secrets, and --kinds configmaps or --skip-source secrets leaves Secrets alone; leave that flag out, or use --backup-dir instead'],
+    [given.has('since') && !flags.list, '--since only works with --list; add --list, or leave it out'],
+    [flags.print && flags.list, '--print and --list contradict each other; use one of them'],
+    [flags.all && !hasDeclared(flags), '--all needs a build; add -k DIR or --declared FILE. For all namespaces, use -A'],
+    [flags.all && !flags['delete-retired'], '--all only works with --delete-retired; add that flag, or leave --all out'],
     [given.has('kinds') && flags.kinds.includes('Secret') && flags['skip-source'].includes('secrets'), '--kinds asks for Secrets and --skip-source leaves them out; use one of them'],
   ];
 }

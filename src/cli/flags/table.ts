@@ -14,6 +14,7 @@ import {
   optional,
   pushgatewayUrl,
   requestTimeout,
+  retentionTime,
   settleTime,
   skippableSource,
   trimmableRule,
@@ -85,6 +86,8 @@ const RETENTION = {
   'min-age': { value: 'DURATION', default: '1h', read: always(duration), commands: JUDGING, help: 'Keep objects younger than this, such as 0, 90s, 1h30m, 7d or 2w.' },
   grace: { value: 'DURATION', read: optional(duration), commands: JUDGING, help: 'Delete in two runs: mark unused objects now, and delete those that were marked at least this long ago. Applying an object again removes its mark.' },
   trim: { value: 'orphaned,selected', repeat: 'adds', read: listOf(trimmableRule), commands: JUDGING, help: 'Also delete old versions where nothing refers to any version (orphaned), or where they are loaded by label (selected). The newest version stays.' },
+  'delete-retired': { isCommon: true, read: isOn, commands: JUDGING, help: 'Also delete the versions that the -k build, Flux or Argo CD no longer wants, once no rollback needs them.' },
+  all: { read: isOn, commands: JUDGING, help: 'With -k and --delete-retired: the build is all there is in its namespaces, so also delete what renamed and removed generators left there. Implies --strict unless you pass --strict=false.' },
   'delete-orphaned': { read: isOn, commands: JUDGING, help: 'Where nothing refers to any version of an object, delete them all, the newest too. Implies --strict unless you pass --strict=false.' },
 } satisfies Group;
 
@@ -103,6 +106,7 @@ const CHANGES = {
   yes: { short: 'y', isCommon: true, read: isOn, commands: ['prune', 'restore'], help: 'Do not ask for confirmation.' },
   plan: { value: 'FILE', read: optional(asText), commands: PRUNE, help: 'Delete at most what this saved output of --dry-run -o json (or yaml) deletes. Each object is checked again first.' },
   'max-delete': { value: 'N', read: optional(wholeNumber), commands: PRUNE, help: 'If more than this many objects would be deleted, delete nothing and exit 1.' },
+  'namespace-limit': { value: 'N', read: optional(wholeNumber), commands: PRUNE, help: 'Delete at most this many objects in each namespace, oldest first, and leave the rest for later runs.' },
   settle: { value: 'DURATION|none', default: '5s', read: always(settleTime), commands: PRUNE, help: 'Wait this long after deleting, then put back any object that is needed again.' },
   timeout: { value: 'DURATION', read: optional(duration), commands: COMMANDS, help: 'Stop after this long and exit 1. Objects that are needed again are still put back.' },
 } satisfies Group;
@@ -110,10 +114,13 @@ const CHANGES = {
 // prettier-ignore
 const BACKUPS = {
   'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore'], help: 'Where backups are kept. By default, a folder in your home directory.' },
+  'backup-in-cluster': { read: isOn, commands: PRUNE, help: "Keep each namespace's backup in that namespace, in Secrets, instead of in a folder. Deleted Secrets can then be restored without a key." },
   'no-backup': { read: isOn, commands: PRUNE, help: 'Do not write a backup.' },
   'backup-recipient': { value: 'AGE_PUBLIC_KEY,...', repeat: 'adds', read: listOf(asText), commands: PRUNE, help: 'Also back up Secrets, encrypted to these age keys. Without this, deleted Secrets cannot be restored.' },
-  'backup-retention': { value: 'DURATION', default: '30d', read: always(duration), commands: PRUNE, help: "Remove this cluster's backups once they are this old." },
+  'backup-retention': { value: 'DURATION|forever', default: '30d', read: always(retentionTime), commands: PRUNE, help: "Remove this cluster's backups once they are this old. With forever, none is removed." },
   list: { isCommon: true, read: isOn, commands: RESTORE, help: 'List the runs that have a backup, or the objects in RUN.' },
+  since: { value: 'DURATION', read: optional(duration), commands: RESTORE, help: 'With --list, show only the runs of this last period, such as 7d.' },
+  print: { read: isOn, commands: RESTORE, help: 'Print the saved ConfigMaps as manifests, and change nothing. Secrets are never printed.' },
   pin: { read: isOn, commands: RESTORE, help: 'Annotate restored objects with cfg-gc/keep, so that later runs keep them.' },
   identity: { isCommon: true, value: 'FILE', read: optional(asText), commands: RESTORE, help: 'The age key file that decrypts Secrets.' },
 } satisfies Group;

@@ -53,6 +53,10 @@ export function settleTime(text: string, flag: string): number | 'none' {
   return text === 'none' ? text : duration(text, flag);
 }
 
+export function retentionTime(text: string, flag: string): number {
+  return text === 'forever' ? Infinity : duration(text, flag);
+}
+
 /** kubectl reads a bare number here as seconds. */
 export function requestTimeout(text: string, flag: string): number {
   return Math.min(duration(text.replace(/^\d+$/, '$&s'), flag) || 60_000, LONGEST_TIMER);

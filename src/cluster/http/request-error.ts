@@ -14,6 +14,8 @@ export class RequestError extends Failure {
   alreadyExists = false;
   /** Where a quota refused: how many objects have to go before it has room. */
   quotaShortage?: number;
+  /** The name of an admission webhook that could not be reached. */
+  deadWebhook?: string;
   retryAfter?: number;
   timedOut = false;
   /** Trying again cannot help. */
@@ -37,21 +39,27 @@ export function unexpectedAnswer(expected: string): RequestError {
   return Object.assign(new RequestError(`the response was not ${expected}`), { mayHaveLanded: true });
 }
 
+const DEAD_WEBHOOK = /^Internal error occurred: failed calling webhook "([a-z0-9.-]{1,253})"/;
+
 /** `quotable` is false for a Secret, whose data a webhook's or a policy's message can hold. */
 export function refusal({ status, headers }: Answer, body: string, quotable: boolean): RequestError {
   const answer = parseJson(body);
   const fromApiServer = at(answer, 'kind') === 'Status';
   const summary = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
-  const detail = fromApiServer && quotable ? stringAt(answer, 'message')?.slice(0, 400) : undefined;
+  const message = fromApiServer ? stringAt(answer, 'message') : undefined;
+  const [, deadWebhook] = (status === 500 && DEAD_WEBHOOK.exec(message ?? '')) || [];
+  const detail = quotable ? message?.slice(0, 400) : deadWebhook && `failed calling webhook "${deadWebhook}"`;
   const retryAfter = headers['retry-after'] ?? '';
   return Object.assign(new RequestError(detail && !summary.endsWith(detail) ? `${summary} (${detail})` : summary), {
     status,
     fromApiServer,
     alreadyExists: fromApiServer && at(answer, 'reason') === 'AlreadyExists',
     quotaShortage: status === 403 ? shortageInRefusal(stringAt(answer, 'message') ?? '') : undefined,
+    deadWebhook,
     retryAfter: /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || undefined,
     lasting: status < 500 && status !== 429 && status !== 408,
-    mayHaveLanded: status >= 500,
+    // Admission comes before the write.
+    mayHaveLanded: status >= 500 && deadWebhook === undefined,
     advice: status === 401 ? 'log in again, and check that kubectl itself works' : undefined,
   });
 }
