@@ -81,6 +81,8 @@ async function listPages<T>(
   };
 
   let limit = chunkSize ?? (configKindOf(resource) === 'Secret' ? FIRST_PAGE_OF_SECRETS : FIRST_PAGE);
+  // A page that grew back to a size that has timed out would cost that wait again and again.
+  let ceiling = Infinity;
   const fetchPage = (token: string, onToken: (token: string) => void): Promise<Page<T>> => {
     let asked = limit;
     const path = (): string => {
@@ -92,7 +94,7 @@ async function listPages<T>(
       return `${collectionPath(resource, version, namespace)}?${query.toString()}`;
     };
     const smaller = (): string => {
-      limit = asked = chunkSize ?? Math.ceil(asked / 4);
+      ceiling = limit = asked = chunkSize ?? Math.ceil(asked / 4);
       return path();
     };
     return client.send({ path: path(), smaller, signal }, async (body) => {
@@ -102,7 +104,7 @@ async function listPages<T>(
       const next = stringAt(page, 'metadata', 'continue');
       if (next === token) throw notTheList();
       await reduction.add(arrayAt(page, 'items').map(checked));
-      limit = chunkSize ?? pageSizeAfter(asked, length / reduction.size);
+      limit = chunkSize ?? Math.min(ceiling, pageSizeAfter(asked, length / reduction.size));
       return { reduced: await reduction.results(), next };
     });
   };

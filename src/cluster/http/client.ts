@@ -141,9 +141,11 @@ export class Client {
     if (method === 'GET') signal?.addEventListener('abort', abort);
     const started = performance.now();
     let result = 'no answer';
+    let wasConnected = false;
+    const onConnected = (): void => void (wasConnected = true);
     try {
       const body = request.body && JSON.stringify(request.body);
-      const answer = await transport.send({ method, path, headers, body, signal: cancel.signal });
+      const answer = await transport.send({ method, path, headers, body, signal: cancel.signal, onConnected });
       result = String(answer.status);
       if (answer.status < 200 || answer.status > 299) {
         throw refusal(answer, await textOf(answer.body), !/\/secrets($|[/?])/.test(path));
@@ -155,7 +157,7 @@ export class Client {
     } catch (error) {
       if (method === 'GET') signal?.throwIfAborted();
       if (error instanceof Failure) throw error;
-      if (!cancel.signal.aborted) throw connectionFault(error, serverName(server));
+      if (!cancel.signal.aborted) throw connectionFault(error, serverName(server), wasConnected);
       const message = `${serverName(server)} did not respond within ${formatDuration(this.requestTimeout)}`;
       throw Object.assign(new RequestError(message), { mayHaveLanded: true, timedOut: true });
     } finally {

@@ -17,6 +17,7 @@ export class RequestError extends Failure {
   /** The name of an admission webhook that could not be reached. */
   deadWebhook?: string;
   retryAfter?: number;
+  /** We gave up waiting, or the server or a gateway did. */
   timedOut = false;
   /** Trying again cannot help. */
   lasting = false;
@@ -57,6 +58,7 @@ export function refusal({ status, headers }: Answer, body: string, quotable: boo
     quotaShortage: status === 403 ? shortageInRefusal(stringAt(answer, 'message') ?? '') : undefined,
     deadWebhook,
     retryAfter: /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || undefined,
+    timedOut: status === 504,
     lasting: status < 500 && status !== 429 && status !== 408,
     // Admission comes before the write.
     mayHaveLanded: status >= 500 && deadWebhook === undefined,
@@ -64,7 +66,8 @@ export function refusal({ status, headers }: Answer, body: string, quotable: boo
   });
 }
 
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
+/** An open connection can end with these too, after the request has arrived. */
+const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
 
 /** The first entry that matches the error's code applies. */
 const TLS_FAULTS: readonly [code: RegExp, cause: string, advice: string][] = [
@@ -95,19 +98,20 @@ const TLS_FAULTS: readonly [code: RegExp, cause: string, advice: string][] = [
   ],
 ];
 
-export function connectionFault(error: unknown, server: string): RequestError {
+/** A request counts as never sent only if no connection was made. */
+export function connectionFault(error: unknown, server: string, wasConnected: boolean): RequestError {
   const code = codeOf(error) ?? '';
   const [, cause, advice] = TLS_FAULTS.find(([pattern]) => pattern.test(code)) ?? [];
   if (cause) {
     return Object.assign(new RequestError(`cannot connect securely to ${server}, because ${cause} (${code})`), {
       lasting: true,
-      // A certificate is checked before anything is sent, but other TLS errors can come at any time.
-      mayHaveLanded: !/CERT|LEAF_SIGNATURE/.test(code),
+      mayHaveLanded: true,
       advice,
     });
   }
-  if (NEVER_CONNECTED.test(code)) {
+  if (UNREACHABLE.test(code)) {
     return Object.assign(new RequestError(`${server} cannot be reached (${code})`), {
+      mayHaveLanded: wasConnected,
       advice: 'check the network connection, and that the current context or --context is the right one',
     });
   }

@@ -22,6 +22,8 @@ export interface Exchange {
   headers: Credentials['headers'];
   body?: string;
   signal: AbortSignal;
+  /** From here on, the request may arrive. */
+  onConnected: () => void;
 }
 
 export interface Answer {
@@ -54,7 +56,7 @@ export class Transport {
       const response = await this.request(hop, exchange).catch((error: unknown) => {
         // The caller would name the server, and not the address that failed.
         const elsewhere = hop.count > 0 && !(error instanceof Failure) && !exchange.signal.aborted;
-        throw elsewhere ? connectionFault(error, hop.url.origin) : error;
+        throw elsewhere ? connectionFault(error, hop.url.origin, true) : error;
       });
       const status = response.statusCode ?? 0;
       try {
@@ -75,7 +77,8 @@ export class Transport {
     for (const agent of this.agents.values()) agent.then((each) => each.destroy()).catch(() => {});
   }
 
-  private async request(hop: Hop, { method, headers, body, signal }: Exchange): Promise<IncomingMessage> {
+  private async request(hop: Hop, exchange: Exchange): Promise<IncomingMessage> {
+    const { method, headers, body, signal, onConnected } = exchange;
     const { servername, rejectUnauthorized = true } = this.tls;
     const allowed = Object.entries(headers).filter(([name]) => !hop.foreign || PUBLIC_HEADERS.test(name));
     const length = body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) };
@@ -90,6 +93,7 @@ export class Transport {
     return new Promise((resolve, reject) => {
       const request = (hop.url.protocol === 'https:' ? https : http).request(hop.url, options, resolve);
       request.on('error', reject);
+      request.on('socket', (socket) => (socket.connecting ? socket.once('connect', onConnected) : onConnected()));
       // A request that still waits for a proxy's tunnel has no socket whose end could be reported.
       signal.addEventListener('abort', () => reject(new Error('aborted')), { once: true });
       request.end(body);
