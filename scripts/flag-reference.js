@@ -36,7 +36,7 @@ export function flagReference() {
     table(['Command', 'Job'], ...COMMANDS.map((command) => [usage(command), PAGES[command].about])),
     'Below, "prune" is the first of these. Flags are spelled as in kubectl: `-nprod`, `-n prod` and `--namespace=prod` are the same. ' +
       'An empty value is an error, and so is a value that starts with a dash unless it follows `=`: both usually come from an unset shell variable. ' +
-      "For kubectl's own flags the last one wins; repeating another is an error unless its row allows it.",
+      "For numbers, durations and kubectl's own flags, the last one wins; repeating another is an error unless its row allows it.",
     ...[...groupBy(FLAGS.flatMap(withEachOutput), ({ group }) => group)].flatMap(([title, flags]) => [
       `## ${title}`,
       table(['Flag', 'Default', 'Commands', 'Meaning'], ...flags.map(flagRow)),

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { commandLine, OF_THIS_RUN } from '../../src/cli/flags/command-line.ts';
-import { flagsOf } from '../../src/cli/flags/table.ts';
+import { FLAGS, flagsOf } from '../../src/cli/flags/table.ts';
 import { Failure } from '../../src/util/failure.ts';
+import { config } from '../../harness/objects.ts';
 import { optionsOf } from '../support/in-memory.ts';
+import { cfgGc, previewOf } from '../support/plugin.ts';
 
 const parse = (line) => optionsOf(line.split(' ').filter(Boolean));
 
@@ -35,7 +37,7 @@ test.for([
 
 // prettier-ignore
 test.for([
-  ['--keep abc', /whole number/], ['--keep=-1', /whole number/], ['--keep 1 --keep 2', /more than once/], ['--max-delete 1.5', /whole number/],
+  ['--keep abc', /whole number/], ['--keep=-1', /whole number/], ['-l a -l b', /more than once/], ['--max-delete 1.5', /whole number/],
   ['--min-age 5', /with a unit/], ['--min-age 1H', /with a unit/], ['--settle 5', /with a unit/], ['--dry-run=', /is empty/], ['--dry-run=true', /takes client, server, none/],
   ['-dry-run', /did you mean --dry-run/], ['—dry-run', /unexpected argument/], ['-- --dry-run', /unexpected argument/], ['--no-dry-run', /unknown flag/],
   ['--yes no', /unexpected argument/], ['--yes=no', /true or false/], ['--namspace a', /did you mean --namespace/], ['explian cm/x', /did you mean kubectl cfg-gc explain/],
@@ -88,4 +90,35 @@ test('a suggested command keeps the scope, quotes it, and shows no credential', 
   expect(commandLine(args, 'prune', OF_THIS_RUN, ['--dry-run'])).toBe(
     String.raw`kubectl cfg-gc -n shop -l 'a in (b)' --context 'it'\''s' -s https://api.test --token=... --dry-run`,
   );
+});
+
+test.for(FLAGS.filter(({ value }) => /^(N$|DURATION)/.test(value ?? '')))(
+  'a repeated --$name has its last value, also in a suggested command',
+  ({ name, value, commands: [command] }) => {
+    const [first, last, read] = value === 'N' ? ['9', '2', 2] : ['9s', '2s', 2000];
+    const { args, flags } = parse(
+      `${command === 'restore' ? 'restore --list' : ''} --${name}=${first} --${name} ${last}`,
+    );
+    expect(flags[name]).toBe(read);
+    expect(commandLine(args, command, ['list'], []).replace(/^.*? --/, '--')).toBe(`--${name} ${last}`);
+  },
+);
+
+test('a saved plan has only the last value of a repeated flag', async () => {
+  const { settings } = await previewOf([config('ConfigMap', 'shop', 'a')], '--keep=0', '--keep=3');
+  expect(settings.flags).toEqual({ keep: ['3'] });
+});
+
+test.for([
+  ['--yes', false],
+  ['--dry-run=none', false],
+  ['restore --yes', false],
+  ['--family f', false],
+  ['--dry-run', true],
+  ['--dry-run=server', true],
+  ['-f saved.yaml', true],
+  ['--filename=saved.yaml', true],
+])('the document of a refused command line with %s has dryRun: %s', async ([flags, dryRun]) => {
+  const { code, stdout } = await cfgGc([...flags.split(' '), '--timeout=x', '-o', 'json']);
+  expect([code, JSON.parse(stdout).dryRun]).toEqual([1, dryRun]);
 });

@@ -5,7 +5,7 @@ import { nearest } from '../../util/suggest.ts';
 import { spellOut, unknownFlag } from './spelling.ts';
 import { commandName, COMMANDS, FLAGS, flagsOf, type Command, type Flag, type FlagName, type Flags } from './table.ts';
 
-/** The text of the flags that were given, by long name. A switch has `true` or `false`. */
+/** The text of the flags that were given, by long name, without values that a later one replaced. A switch has `true` or `false`. */
 export type Given = ReadonlyMap<FlagName, readonly string[]>;
 
 export interface Arguments {
@@ -49,7 +49,15 @@ export function parseArguments(argv: readonly string[]): Arguments {
 
   const operands = parsed._.slice(command === 'prune' ? 0 : 1).map(String);
   const given = new Map(
-    flagsOf(command).flatMap(({ name }) => (name in parsed ? [[name, [parsed[name]].flat().map(String)]] : [])),
+    flagsOf(command)
+      .filter(({ name }) => name in parsed)
+      .map(({ name, repeat }) => [
+        name,
+        [parsed[name]]
+          .flat()
+          .map(String)
+          .slice(repeat === 'adds' ? 0 : -1),
+      ]),
   );
   const [word] = operands;
   if (command === 'prune' && (word === 'help' || word === 'version'))

@@ -63,6 +63,9 @@ const PRUNE = ['prune'] as const;
 const RESTORE = ['restore'] as const;
 const AS_IN_KUBECTL = { repeat: 'last wins', commands: COMMANDS } as const;
 const TEXT = { ...AS_IN_KUBECTL, read: optional(asText) };
+// The last value wins, as in kubectl, so that a patch can change a CronJob's limit by appending a flag.
+const NUMBER = { value: 'N', repeat: 'last wins', read: optional(wholeNumber) } as const;
+const DURATION = { value: 'DURATION', repeat: 'last wins', read: optional(duration) } as const;
 
 // prettier-ignore
 const SELECTION = {
@@ -82,9 +85,9 @@ const SELECTION = {
 
 // prettier-ignore
 const RETENTION = {
-  keep: { isCommon: true, value: 'N', read: optional(wholeNumber), commands: JUDGING, help: 'Keep this many old versions of each object, instead of revisionHistoryLimit. Versions that something refers to always stay.' },
-  'min-age': { value: 'DURATION', default: '1h', read: always(duration), commands: JUDGING, help: 'Keep objects younger than this, such as 0, 90s, 1h30m, 7d or 2w.' },
-  grace: { value: 'DURATION', read: optional(duration), commands: JUDGING, help: 'Delete in two runs: mark unused objects now, and delete those that were marked at least this long ago. Applying an object again removes its mark.' },
+  keep: { ...NUMBER, isCommon: true, commands: JUDGING, help: 'Keep this many old versions of each object, instead of revisionHistoryLimit. Versions that something refers to always stay.' },
+  'min-age': { ...DURATION, default: '1h', read: always(duration), commands: JUDGING, help: 'Keep objects younger than this, such as 0, 90s, 1h30m, 7d or 2w.' },
+  grace: { ...DURATION, commands: JUDGING, help: 'Delete in two runs: mark unused objects now, and delete those that were marked at least this long ago. Applying an object again removes its mark.' },
   trim: { value: 'orphaned,selected', repeat: 'adds', read: listOf(trimmableRule), commands: JUDGING, help: 'Also delete old versions where nothing refers to any version (orphaned), or where they are loaded by label (selected). The newest version stays.' },
   'delete-retired': { isCommon: true, read: isOn, commands: JUDGING, help: 'Also delete the versions that the -k build, Flux or Argo CD no longer wants, once no rollback needs them.' },
   all: { read: isOn, commands: JUDGING, help: 'With -k and --delete-retired: the build is all there is in its namespaces, so also delete what renamed and removed generators left there. Implies --strict unless you pass --strict=false.' },
@@ -97,7 +100,7 @@ const SOURCES = {
   'skip-source': { value: 'RESOURCE.GROUP|GROUP,...', repeat: 'adds', read: listOf(skippableSource), commands: SCANNING, help: 'Do not look for references in these kinds.' },
   'skip-other-namespaces': { read: isOn, commands: SCANNING, help: 'With -n, do not look for references in the built-in kinds of other namespaces. Faster, but an object that is used from another namespace may be deleted.' },
   filename: { short: 'f', value: 'FILE', repeat: 'adds', read: everyValue, commands: SCANNING, help: 'Preview from saved kubectl output instead of a cluster: a file, a folder or -.' },
-  'chunk-size': { value: 'N', read: optional(wholeNumber), commands: SCANNING, help: 'Objects per list request, or 0 for all at once. By default it starts at 500, or 50 for Secrets, and adapts to the size of the objects.' },
+  'chunk-size': { ...NUMBER, commands: SCANNING, help: 'Objects per list request, or 0 for all at once. By default it starts at 500, or 50 for Secrets, and adapts to the size of the objects.' },
 } satisfies Group;
 
 // prettier-ignore
@@ -105,10 +108,10 @@ const CHANGES = {
   'dry-run': { isCommon: true, value: 'client|server|none', bare: 'client', choices: ['client', 'server', 'none'], default: 'none', read: always(asText), commands: COMMANDS, help: 'Show what would happen, and change nothing. With server, the API server also checks each change.' },
   yes: { short: 'y', isCommon: true, read: isOn, commands: ['prune', 'restore'], help: 'Do not ask for confirmation.' },
   plan: { value: 'FILE', read: optional(asText), commands: PRUNE, help: 'Delete at most what this saved output of --dry-run -o json (or yaml) deletes. Each object is checked again first.' },
-  'max-delete': { value: 'N', read: optional(wholeNumber), commands: PRUNE, help: 'If more than this many objects would be deleted, delete nothing and exit 1.' },
-  'namespace-limit': { value: 'N', read: optional(wholeNumber), commands: PRUNE, help: 'Delete at most this many objects in each namespace, oldest first, and leave the rest for later runs.' },
-  settle: { value: 'DURATION|none', default: '5s', read: always(settleTime), commands: PRUNE, help: 'Wait this long after deleting, then put back any object that is needed again.' },
-  timeout: { value: 'DURATION', read: optional(duration), commands: COMMANDS, help: 'Stop after this long and exit 1. Objects that are needed again are still put back.' },
+  'max-delete': { ...NUMBER, commands: PRUNE, help: 'If more than this many objects would be deleted, delete nothing and exit 1.' },
+  'namespace-limit': { ...NUMBER, commands: PRUNE, help: 'Delete at most this many objects in each namespace, oldest first, and leave the rest for later runs.' },
+  settle: { ...DURATION, value: 'DURATION|none', default: '5s', read: always(settleTime), commands: PRUNE, help: 'Wait this long after deleting, then put back any object that is needed again.' },
+  timeout: { ...DURATION, commands: COMMANDS, help: 'Stop after this long and exit 1. Objects that are needed again are still put back.' },
 } satisfies Group;
 
 // prettier-ignore
@@ -117,9 +120,9 @@ const BACKUPS = {
   'backup-in-cluster': { read: isOn, commands: PRUNE, help: "Keep each namespace's backup in that namespace, in Secrets, instead of in a folder. Deleted Secrets can then be restored without a key." },
   'no-backup': { read: isOn, commands: PRUNE, help: 'Do not write a backup.' },
   'backup-recipient': { value: 'AGE_PUBLIC_KEY,...', repeat: 'adds', read: listOf(asText), commands: PRUNE, help: 'Also back up Secrets, encrypted to these age keys. Without this, deleted Secrets cannot be restored.' },
-  'backup-retention': { value: 'DURATION|forever', default: '30d', read: always(retentionTime), commands: PRUNE, help: "Remove this cluster's backups once they are this old. With forever, none is removed." },
+  'backup-retention': { ...DURATION, value: 'DURATION|forever', default: '30d', read: always(retentionTime), commands: PRUNE, help: "Remove this cluster's backups once they are this old. With forever, none is removed." },
   list: { isCommon: true, read: isOn, commands: RESTORE, help: 'List the runs that have a backup, or the objects in RUN.' },
-  since: { value: 'DURATION', read: optional(duration), commands: RESTORE, help: 'With --list, show only the runs of this last period, such as 7d.' },
+  since: { ...DURATION, commands: RESTORE, help: 'With --list, show only the runs of this last period, such as 7d.' },
   print: { read: isOn, commands: RESTORE, help: 'Print the saved ConfigMaps as manifests, and change nothing. Secrets are never printed.' },
   pin: { read: isOn, commands: RESTORE, help: 'Annotate restored objects with cfg-gc/keep, so that later runs keep them.' },
   identity: { isCommon: true, value: 'FILE', read: optional(asText), commands: RESTORE, help: 'The age key file that decrypts Secrets.' },
