@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { isatty } from 'node:tty';
 import { run } from './cli/run.ts';
-import { codeOf, Failure } from './util/failure.ts';
+import { Failure } from './util/failure.ts';
 import { fitRoomForGarbage } from './util/heap.ts';
 import { outputsOf } from './util/outputs.ts';
 
@@ -16,17 +16,7 @@ for (const [signal, exitCode] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGT
   process.on(signal, () => stop.abort(new Failure(`stopped by ${signal}`, exitCode)));
 }
 
-// A reader that has seen enough (`| head`) is no error. Output that is lost in another way is.
-process.stderr.on('error', () => {});
-process.stdout.on('error', (error) => {
-  if (codeOf(error) === 'EPIPE') return;
-  stop.abort(new Failure(`cannot write to standard output (${codeOf(error)})`));
-  process.exitCode ||= 1;
-});
-
 const { env, platform } = process;
-const { stdout, stderr } = outputsOf(process.stdout, process.stderr);
+const { stdout, stderr } = outputsOf(process.stdout, process.stderr, (loss) => stop.abort(loss));
 const host = { env, platform, stdout, stderr, stop, stdin: () => process.stdin, stdinIsTerminal: isatty(0) };
-void run(process.argv.slice(2), host).then((exitCode) => {
-  if (exitCode !== 0) process.exitCode = exitCode;
-});
+void run(process.argv.slice(2), host).then((exitCode) => (process.exitCode = exitCode));

@@ -31,15 +31,15 @@ const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
 export async function run(argv: readonly string[], host: Host): Promise<number> {
   const { signal } = host.stop;
   let terminal = new Terminal(host, { output: documentFormatIn(argv) });
-  let dryRun = true;
+  let dryRun = asksForPreview(argv);
   let client: Client | undefined;
   let report: Report = {};
   try {
-    if (argv[0] === '__complete') return printed(host, await complete(argv.slice(1), host));
+    if (argv[0] === '__complete') return await printed(terminal, await complete(argv.slice(1), host));
     const args = parseArguments(argv);
     const { flags } = args;
-    if (flags.help) return printed(host, helpFor(args.command));
-    if (flags.version) return printed(host, `kubectl-cfg-gc v${VERSION}`);
+    if (flags.help) return await printed(terminal, helpFor(args.command));
+    if (flags.version) return await printed(terminal, `kubectl-cfg-gc v${VERSION}`);
     const operands = parseOperands(args);
     checkConflicts(args);
 
@@ -58,12 +58,12 @@ export async function run(argv: readonly string[], host: Host): Promise<number> 
   }
   const { findings, ...fields } = report;
   const cluster = client && { context: client.target.context, server: serverName(client.target.server) };
-  return terminal.finish({ version: 1, dryRun, items: [], ...cluster, ...fields }) || (findings ? 2 : 0);
+  return (await terminal.finish({ version: 1, dryRun, items: [], ...cluster, ...fields })) || (findings ? 2 : 0);
 }
 
-function printed(host: Host, text: string): number {
-  host.stdout.write(`${text}\n`);
-  return 0;
+function printed(terminal: Terminal, text: string): Promise<number> {
+  terminal.results([text]);
+  return terminal.finish();
 }
 
 function stopAfter(timeout: number, host: Host): void {
@@ -76,4 +76,9 @@ function stopAfter(timeout: number, host: Host): void {
 /** A script that asks for a document gets one even if the rest of its command line is refused. */
 function documentFormatIn(argv: readonly string[]): string {
   return / (?:-o[ =]?|--output[ =])(json|yaml) /.exec(` ${argv.join(' ')} `)?.[1] ?? '';
+}
+
+/** For that document, which must not call a real run a dry one. */
+function asksForPreview(argv: readonly string[]): boolean {
+  return argv.some((word) => /^(--dry-run(=client|=server)?$|--filename(=|$)|-[Ay]*f)/.test(word));
 }

@@ -1,9 +1,12 @@
 import type { Readable } from 'node:stream';
+import type { Failure } from './failure.ts';
 
 export interface Output {
   write(text: string): unknown;
-  /** Takes each piece only when the reader is ready for it. Nothing may be written afterwards. */
+  /** Takes each piece only when the reader is ready for it. Nothing may be written until `loss` has answered. */
   writeLast?(pieces: Iterable<string>): unknown;
+  /** Waits until all is written. Gives the failure if some of it was lost. */
+  loss?(): Promise<Failure | undefined>;
   isTTY?: boolean;
   columns?: number;
 }

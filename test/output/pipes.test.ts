@@ -1,4 +1,5 @@
 // These need a real process, since the point is what it does with a full pipe.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -57,10 +58,23 @@ test('a stalled reader holds up the rest of a document, and not a prompt on anot
   const { stdout, stderr } = outputsOf(stalled, screen);
   stdout.writeLast(
     (function* () {
-      for (; made < 100; made++) yield 'x'.repeat(100_000);
+      while (made++ < 100) yield 'x'.repeat(100_000);
     })(),
   );
   stderr.write('Delete?');
   await sleep(20);
   expect([prompt, made > 0 && made < 5]).toEqual(['Delete?', true]);
 });
+
+test.skipIf(!existsSync('/dev/full')).concurrent.for([['-otable'], ['-ojson'], ['-oyaml', '--quiet'], ['--help']])(
+  'output that is lost to a full disk is one error with %j',
+  async (flags) => {
+    const { code, stderr } = await run('sh', ['-c', '"$@" >/dev/full', 'sh', ...plugin, '-f', folder, ...flags], {
+      env: { HOME: folder, PATH: '/usr/bin:/bin' },
+    });
+    expect([code, stderr.match(/^error:.*/gm)]).toEqual([
+      1,
+      ['error: cannot write to standard output (ENOSPC), so the report was lost'],
+    ]);
+  },
+);

@@ -79,6 +79,7 @@ export function showResult(plan: Plan, result: SweepResult, ifEmpty: string, inv
   const { args, flags, terminal } = invocation;
   const { backup } = result;
   const deleted = withOutcome(plan, result, 'deleted');
+  terminal.ifReportIsLost(() => deleted.map((object) => `${kindAndName(object)} deleted from ${object.namespace}`));
   showEnd(plan, result, deleted, hasWork(plan) ? describeSweep(plan, result) : ifEmpty, invocation);
   if (backup && deleted.length > withoutBackup(deleted, flags).length) {
     const needsKey = deleted.some(({ kind }) => kind === 'Secret') && flags['backup-recipient'].length > 0;
@@ -126,7 +127,6 @@ function showEnd(
 ): void {
   const { flags, client, terminal } = invocation;
   if (flags.output === 'name') terminal.results(going.map(({ kind, name }) => plain(`${kind.toLowerCase()}/${name}`)));
-  if (terminal.wantsDocument) return;
   terminal.summaryTable(exceptionsTable(result, layoutOf(plan, invocation)));
   if (client) terminal.summary(describeCluster(client.target));
   terminal.summary(totals);

@@ -17,6 +17,8 @@ export class Terminal {
   readonly color: ChalkInstance;
   private readonly errors: string[] = [];
   private readonly warnings: string[] = [];
+  /** What stderr has not been told, and has to be if standard output turns out to be lost. */
+  private readonly untold: (() => readonly string[])[] = [];
   private readonly host: Host;
   private readonly errorColor: ChalkInstance;
   private readonly progressLine: Progress;
@@ -71,6 +73,12 @@ export class Terminal {
   /** Goes below a table, but not into output that a script reads. */
   summary(text: string): void {
     if (!this.wantsDocument) this.write(this.summaryOutput, folded(text, this.summaryOutput));
+    if (this.wantsDocument || this.summaryOutput === this.host.stdout) this.ifReportIsLost(() => [text]);
+  }
+
+  /** Lines for stderr, so that a full disk cannot hide what a run changed. */
+  ifReportIsLost(lines: () => readonly string[]): void {
+    this.untold.push(lines);
   }
 
   summaryTable(lines: readonly string[]): void {
@@ -99,6 +107,7 @@ export class Terminal {
   warn(text: string): void {
     this.warnings.push(text);
     if (!this.settings.quiet) this.write(this.host.stderr, this.labeled('Warning:', 'yellow', text));
+    else this.ifReportIsLost(() => [`Warning: ${text}`]);
   }
 
   fail(error: unknown): void {
@@ -109,12 +118,7 @@ export class Terminal {
     this.exitCode = Math.max(this.exitCode, error instanceof Failure ? error.exitCode : 1);
     if (this.errors.includes(message)) return;
     this.errors.push(message);
-    const [first = '', ...quoted] = error instanceof QuotingFailure ? error.lines : [message];
-    if (!this.settings.quiet)
-      this.write(this.host.stderr, [
-        ...this.labeled('error:', 'red', first),
-        ...quoted.map((line) => `  ${plain(line.replaceAll('\t', '  '))}`),
-      ]);
+    if (!this.settings.quiet) this.showError(error instanceof QuotingFailure ? error.lines : [message]);
   }
 
   readonly debug = (text: string): void => {
@@ -145,8 +149,19 @@ export class Terminal {
   }
 
   /** Prints the document, if one was asked for, and gives the exit code of the failures. */
-  finish(fields: Document): number {
+  async finish(fields?: Document): Promise<number> {
     this.progressLine.clear();
+    if (fields && this.wantsDocument) this.printDocument(fields);
+    const loss = await this.host.stdout.loss?.();
+    if (!loss) return this.exitCode;
+    const lines = this.untold.flatMap((untold) => untold());
+    this.write(this.host.stderr, lines.map(plain));
+    this.fail(loss);
+    if (this.settings.quiet) for (const message of this.errors) this.showError([message]);
+    return this.exitCode;
+  }
+
+  private printDocument(fields: Document): void {
     const document = {
       ...fields,
       unchecked: this.unchecked,
@@ -156,11 +171,16 @@ export class Terminal {
     const { output, quiet } = this.settings;
     // A log collector takes each line for an entry.
     const format = output === 'yaml' ? 'yaml' : quiet ? 'one-line json' : 'json';
-    if (!this.wantsDocument) return this.exitCode;
     const { stdout } = this.host;
     if (stdout.writeLast) stdout.writeLast(documentText(document, format));
     else for (const text of documentText(document, format)) stdout.write(text);
-    return this.exitCode;
+  }
+
+  private showError([first = '', ...quoted]: readonly string[]): void {
+    this.write(this.host.stderr, [
+      ...this.labeled('error:', 'red', first),
+      ...quoted.map((line) => `  ${plain(line)}`),
+    ]);
   }
 
   private get summaryOutput(): Output {
