@@ -1,21 +1,15 @@
-// The fixtures were written by release 0.1 (commit 9dc3b0e). Never regenerate them: scripts rely on what they show.
+// Each fixture was written by its release: 0.1 is commit 9dc3b0e, and 0.2 is 0474e7f.
+// Never regenerate them: scripts rely on what they show.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ROOT } from '../harness/programs.js';
 import { flagsOf } from '../src/cli/flags/table.ts';
 import { cfgGc } from './support/plugin.ts';
 
-const fixture = (name: string) => join(ROOT, 'test/fixtures/released-0.1', name);
-const linesOf = (name: string) =>
-  readFileSync(fixture(name), 'utf8')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-
 const PROSE = ['message', 'command', 'noCandidate', 'goesWhen', 'warnings'];
-/** Advice, of which there may be more or less. */
-const OPEN_LISTS = ['hints', 'warnings', 'unchecked'];
+/** Of these there may be more. */
+const OPEN_LISTS = ['warnings', 'unchecked'];
 
 /** Fields may be added, and messages reworded. */
 function expected(value: unknown, key = ''): unknown {
@@ -29,20 +23,40 @@ function expected(value: unknown, key = ''): unknown {
   );
 }
 
-test.for(linesOf('flags.jsonl'))(
-  '--$name is still spelled the same, with the same default',
-  ({ commands, choices, ...released }) => {
-    const { value: _value, repeat, ...same } = released;
-    for (const command of commands) {
-      const flag = flagsOf(command).find(({ name }) => name === released.name);
-      expect(flag).toMatchObject({ ...same, ...(repeat && { repeat }) });
-      expect(flag?.value === undefined).toBe(released.value === undefined);
-      expect(flag?.choices ?? []).toEqual(expect.arrayContaining(choices ?? []));
-    }
-  },
-);
+/** Up to 0.2, a command line that was refused claimed to be a dry run. */
+const isRefusedLine = (args: string[]) => /--kep |--trim newest |--plan /.test(args.join(' '));
 
-test.for(linesOf('runs.jsonl'))('$args gives the same document and exit code', async ({ args, exitCode, document }) => {
-  const { code, stdout } = await cfgGc(args.map((arg: string) => (arg === 'input.yaml' ? fixture(arg) : arg)));
-  expect([code, JSON.parse(stdout)]).toEqual([exitCode, expected(document)]);
+describe.for(['0.1', '0.2'])('since %s', (release) => {
+  const fixture = (name: string) => join(ROOT, `test/fixtures/released-${release}`, name);
+  const linesOf = (name: string) =>
+    readFileSync(fixture(name), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+
+  test.for(linesOf('flags.jsonl'))(
+    '--$name is still spelled the same, with the same default',
+    ({ commands, choices, value, ...same }) => {
+      for (const command of commands) {
+        const flag = flagsOf(command).find(({ name }) => name === same.name);
+        expect(flag).toMatchObject(same);
+        expect(flag?.value === undefined).toBe(value === undefined);
+        expect(flag?.choices ?? []).toEqual(expect.arrayContaining(choices ?? []));
+      }
+    },
+  );
+
+  test.for(linesOf('runs.jsonl'))('$args gives the same document and exit code', async (released) => {
+    const { args, exitCode } = released;
+    const { code, stdout } = await cfgGc(args.map((arg: string) => (arg.endsWith('.yaml') ? fixture(arg) : arg)));
+    const document = JSON.parse(stdout);
+    const { hints, dryRun, ...same } = released.document;
+    expect([code, document]).toEqual([exitCode, expected(same)]);
+    if (!isRefusedLine(args)) expect(document.dryRun).toBe(dryRun);
+
+    // Which hints a run gives is advice, and may change. Their fields may not.
+    if (!hints) return;
+    for (const { message, command = '', count = 0 } of document.hints)
+      expect([typeof message, typeof command, typeof count]).toEqual(['string', 'string', 'number']);
+  });
 });
