@@ -17,13 +17,12 @@ test('every reason code and outcome is documented', () => {
   expect(OUTCOME_CODES.filter((outcome) => !read('docs/formats.md').includes(`| \`${outcome}\``))).toEqual([]);
 });
 
+const pages = [
+  ...readdirSync(ROOT),
+  ...readdirSync(join(ROOT, 'docs'), { recursive: true }).map((file) => `docs/${file}`),
+].filter((file) => file.endsWith('.md'));
+
 test('every link leads to a file', () => {
-  const pages = [
-    'README.md',
-    ...readdirSync(join(ROOT, 'docs'))
-      .filter((file) => file.endsWith('.md'))
-      .map((file) => `docs/${file}`),
-  ];
   const targets = pages.flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, target]) => join(dirname(page), target)),
   );
@@ -31,8 +30,16 @@ test('every link leads to a file', () => {
   expect(targets.filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
 });
 
-test("the CronJob's image has the package's version", () => {
-  expect(read('deploy/namespace/cronjob.yaml')).toContain(
-    `image: kubectl-cfg-gc:${JSON.parse(read('package.json')).version}\n`,
-  );
+test('every copy of the version is that of package.json', () => {
+  const { version } = JSON.parse(read('package.json'));
+  const lock = JSON.parse(read('package-lock.json'));
+  expect([lock.version, lock.packages[''].version]).toEqual([version, version]);
+
+  // In an image's tag, an archive's name or address, a Git tag and krew's manifest.
+  const copy = /(?:kubectl-cfg-gc[:/-]v?|(?:ref=|tag |origin |version: )v)(\d+\.\d+\.\d+)/g;
+  const copiesIn = (file: string) => [...read(file).matchAll(copy)].map(([, found]) => found);
+  for (const file of ['deploy/namespace/cronjob.yaml', 'krew-manifest.yaml'])
+    expect(new Set(copiesIn(file)), file).toEqual(new Set([version]));
+  const current = pages.filter((page) => page !== 'docs/upgrading.md');
+  expect(current.filter((page) => copiesIn(page).some((found) => found !== version))).toEqual([]);
 });

@@ -17,3 +17,7 @@ patches:
       - { op: replace, path: /kind, value: ClusterRoleBinding }
       - { op: replace, path: /roleRef/kind, value: ClusterRole }
       - { op: add, path: /subjects/0/namespace, value: cfg-gc }
+  # The ClusterRole can list Namespaces.
+  - target: { name: cfg-gc-namespace-reader }
+    patch: |
+      { $patch: delete, apiVersion: rbac.authorization.k8s.io/v1, kind: any, metadata: { name: any } }

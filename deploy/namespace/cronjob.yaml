@@ -29,10 +29,10 @@ spec:
               type: RuntimeDefault
           containers:
             - name: cfg-gc
-              image: kubectl-cfg-gc:0.2.0
+              image: kubectl-cfg-gc:0.3.0
               args:
                 - --dry-run
-                - --max-delete=500
+                - --namespace-limit=200
                 - --timeout=10m
                 - --request-timeout=20s
                 - --backup-dir=/backups

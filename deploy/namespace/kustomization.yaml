@@ -4,5 +4,6 @@ kind: Kustomization
 resources:
   - serviceaccount.yaml
   - role.yaml
+  - namespace-reader.yaml
   - backups.yaml
   - cronjob.yaml

@@ -17,3 +17,7 @@ patches:
           apiGroups: [rbac.authorization.k8s.io]
           resources: [roles, rolebindings]
           verbs: [list]
+  # `view` can get the Namespace.
+  - target: { name: cfg-gc-namespace-reader }
+    patch: |
+      { $patch: delete, apiVersion: rbac.authorization.k8s.io/v1, kind: any, metadata: { name: any } }

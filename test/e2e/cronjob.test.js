@@ -1,12 +1,12 @@
-// No container runs here, so the Job's pod is admitted, and its arguments are then run with the pod's credentials.
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseDuration } from '../../src/util/units.ts';
-import { cluster, onClusterWith, ownCluster } from '../support/cluster.js';
+import { onClusterWith, ownCluster } from '../support/cluster.js';
 import { codesOf, named } from '../../harness/driver.js';
-import { startProxy, status } from '../../harness/fault-proxy.js';
-import { asInPod, CAN_MOUNT, MOUNT_REMEDY } from '../support/mounts.js';
+import { status } from '../../harness/fault-proxy.js';
+import { night, overlay, startJob } from '../support/cronjob.js';
+import { CAN_MOUNT, MOUNT_REMEDY } from '../support/mounts.js';
 import { nameOf, namesOf, object, roleBinding } from '../../harness/objects.ts';
 import { run, succeed, until } from '../../harness/processes.js';
 import { onPath, ROOT } from '../../harness/programs.js';
@@ -15,24 +15,8 @@ import { sceneWithGarbage } from '../support/scenes.js';
 const RESTRICTED = { 'pod-security.kubernetes.io/enforce': 'restricted' };
 const BACKUPS_POD = join(ROOT, 'deploy/backups-pod.yaml');
 const HOUR = 3600_000;
-// The manifests keep the default --min-age and a grace period, so time passes by the server's Date header.
-const [FIRST_NIGHT, SECOND_NIGHT] = [2 * HOUR, 26 * HOUR];
+const [FIRST_NIGHT, SECOND_NIGHT] = [night(1), night(2)];
 const SETTLE_AND_WAIT_FOR_SERVER = 5 + 4 * 60;
-
-/** The image's last stage, made by hand: the same files in the same places, and the same entry point. */
-function unpackImage() {
-  const stage = readFileSync(join(ROOT, 'deploy/Dockerfile'), 'utf8')
-    .split(/^FROM /m)
-    .at(-1);
-  const [image, workDir] = [cluster.tempFolder(), /^WORKDIR (.*)$/m.exec(stage)[1]];
-  for (const [, line] of stage.matchAll(/^COPY (?:--from=build \/src\/)?(.*)$/gm)) {
-    const paths = line.split(' ');
-    const target = paths.pop();
-    for (const path of paths)
-      cpSync(join(ROOT, path), join(image, target.endsWith('/') ? path : target), { recursive: true });
-  }
-  return JSON.parse(/^ENTRYPOINT (.*)$/m.exec(stage)[1]).map((word) => word.replace(workDir, image));
-}
 
 /** Runs the manual's line that starts with `kubectl logs`. There is no kubelet to serve the log, so it comes as input. */
 function deletedNamesIn(log) {
@@ -57,66 +41,17 @@ onClusterWith(
     return options;
   }
 
-  function apply(base, components, namespace, user) {
-    const folder = own.tempFolder();
-    cpSync(join(ROOT, 'deploy'), join(folder, 'deploy'), { recursive: true });
-    const kustomization = {
-      namespace,
-      resources: [`deploy/${base}`],
-      components: components.map((name) => `deploy/components/${name}`),
-    };
-    writeFileSync(join(folder, 'kustomization.yaml'), JSON.stringify(kustomization));
-    return own.start('kubectl', ['apply', '-k', folder], user);
-  }
+  const apply = (base, components, namespace, user) =>
+    own.start('kubectl', ['apply', '-k', overlay(own, base, components, { namespace })], user);
 
   async function deploy(base, components, namespace) {
     const user = base === 'tenant' ? await asTenant(namespace) : undefined;
     const { code, stderr } = await apply(base, components, namespace, user);
     expect([code, stderr]).toEqual([0, '']);
-    const job = `run-${components.join('-')}0`;
-    await own.kubectl(['create', 'job', job, '--from=cronjob/cfg-gc', '-n', namespace], user);
-    const pod = await until('the pod', async () =>
-      (await own.api.list('v1', 'Pod', namespace)).find((each) => nameOf(each).startsWith(job)),
-    );
     expect((await own.api.get(object('v1', 'Namespace', undefined, namespace))).metadata.labels).toMatchObject(
       RESTRICTED,
     );
-
-    const [accountFolder, volume] = [own.tempFolder(), own.tempFolder()];
-    const rotate = async () => {
-      const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${pod.spec.serviceAccountName}/token`;
-      writeFileSync(join(accountFolder, 'token'), (await own.api.request('POST', path, { spec: {} })).status.token);
-    };
-    await rotate();
-    writeFileSync(join(accountFolder, 'ca.crt'), own.plane.ca);
-    writeFileSync(join(accountFolder, 'namespace'), namespace);
-    const [container] = pod.spec.containers;
-    const args = container.args.map((arg) => arg.replace(container.volumeMounts[0].mountPath, volume));
-    const command = [...unpackImage(), ...args];
-
-    const runJob = async (night, { flags = [], intercept = () => {} } = {}) => {
-      const later = (answer) => ({
-        ...answer,
-        headers: { ...answer.headers, date: new Date(Date.now() + night).toUTCString() },
-      });
-      const proxy = await startProxy(
-        own.plane,
-        async (request) => (await intercept(request)) ?? later(await request.forward()),
-      );
-      const result = await asInPod(own, { accountFolder, url: proxy.url }, [...command, ...flags], {
-        env: { HOME: '/nonexistent' },
-      }).finally(proxy.close);
-      // The log is both streams.
-      expect(result.stdout + result.stderr).toMatch(/^\{.*\}\n$/);
-      return { ...result, ...JSON.parse(result.stdout) };
-    };
-    const may = async (verb, resource) => {
-      const review = await own.api.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', {
-        spec: { user: `system:serviceaccount:${namespace}:cfg-gc`, resourceAttributes: { namespace, verb, resource } },
-      });
-      return review.status.allowed;
-    };
-    return { pod, runJob, rotate, volume, may, user };
+    return { ...(await startJob(own, namespace, user)), user };
   }
 
   async function doesWhatItSays([base, components]) {

@@ -16,7 +16,7 @@ patches:
         path: /rules/1
         value:
           apiGroups: ['']
-          resources: [configmaps, pods, podtemplates, replicationcontrollers, serviceaccounts, services]
+          resources: [configmaps, pods, podtemplates, replicationcontrollers, serviceaccounts, services, namespaces]
           verbs: [list]
       # The other required sources, and the kinds that can name a ConfigMap. Add your custom kinds' groups here.
       - op: add
