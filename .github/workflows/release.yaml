@@ -1,4 +1,5 @@
-# Publishes the archives, the krew manifest and the image of a tag. Every name comes from the repository it runs in.
+# Publishes the archives, the krew manifest, the CronJob and the image of a tag.
+# Every name comes from the repository it runs in.
 name: Release
 
 on:
@@ -15,7 +16,7 @@ jobs:
   # The only job that runs the project's dependencies on the runner, so its token can write nothing.
   build:
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 45
     permissions:
       contents: read
     steps:
@@ -32,21 +33,25 @@ jobs:
             echo "::error::The tag is $GITHUB_REF_NAME, but package.json has version $version."
             exit 1
           fi
-      - name: Run the tests that need no cluster
+      - name: Run all checks, with the tests on a real control plane
+        # The tests fetch the control plane with the runner's conda. They mount a pod's paths in a user namespace,
+        # which Ubuntu allows only with this setting.
         run: |
-          sudo apt-get update -qq
-          sudo apt-get install -y -qq --no-install-recommends graphviz
-          npm run test:quick
-      - name: Build the archives and the krew manifest
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+          PATH="$PATH:$CONDA/condabin" .ci/run
+      - name: Build the archives, the krew manifest and the CronJob
         run: |
           home="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          npm run release -- --base-url "$home/releases/download/$GITHUB_REF_NAME" --homepage "$home"
-      - uses: actions/upload-artifact@v4
+          npm run release -- --base-url "$home/releases/download/$GITHUB_REF_NAME" --homepage "$home" \
+            --image "ghcr.io/${GITHUB_REPOSITORY,,}"
+      - uses: actions/upload-artifact@v6
         with:
           name: release
           path: |
             release/*.tar.gz
             release/cfg-gc.yaml
+            release/preview.yaml
+            release/install.yaml
           if-no-files-found: error
 
   image:
@@ -80,7 +85,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: release
           path: release
