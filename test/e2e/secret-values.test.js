@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { generateIdentity, identityToRecipient } from 'age-encryption';
 import { expect, test } from 'vitest';
 import { cluster, lacksAdmissionPolicies, onCluster } from '../support/cluster.js';
-import { NOW, PREVIEW } from '../../harness/driver.js';
-import { FAULTS, startProxy } from '../../harness/fault-proxy.js';
+import { named, NOW, PREVIEW } from '../../harness/driver.js';
+import { FAULTS, runBehindProxy, startProxy } from '../../harness/fault-proxy.js';
 import { base64, deployment, family, nameOf, object } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
 
@@ -12,7 +13,51 @@ const MARKER = 'marker-of-a-secret-value';
 /** Base64 differs with where in a value the text starts. */
 const FORMS = [MARKER, ...['', 'x', 'xx'].map((prefix) => base64(prefix + MARKER).slice(4, -4))];
 
-onCluster('Secret values', () => {
+onCluster.concurrent('Secret values', () => {
+  test('do not show in kubectl diff once a Secret is marked, unmarked or put back', async () => {
+    const namespace = await cluster.namespace();
+    // No label vouches for these, and only last-applied tells which keys their hash had as stringData.
+    const overlayOf = (version) => {
+      const annotations = { 'internal.config.kubernetes.io/needsHashSuffix': 'enabled' };
+      const values = { data: { a: base64(MARKER) }, stringData: { b: `${MARKER}-${version}` } };
+      const secret = {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        metadata: { name: 'keys', namespace, annotations },
+        ...values,
+      };
+      const file = cluster.tempFile(JSON.stringify(secret), 'secret.yaml');
+      writeFileSync(join(file, '../kustomization.yaml'), 'resources: [secret.yaml]');
+      return join(file, '..');
+    };
+    const overlays = [1, 2].map(overlayOf);
+    const secrets = [];
+    for (const overlay of overlays) secrets.push(JSON.parse(await cluster.kubectl(['apply', '-k', overlay, '-ojson'])));
+    const [old, newest] = secrets;
+    const use = (...used) => cluster.api.apply(deployment(namespace, 'web', used));
+    const flags = ['-n', namespace, ...NOW, '--include-unlabeled', '--grace=1s', '--no-backup'];
+    const diff = async () => {
+      const { code, stdout, stderr } = await cluster.start('kubectl', ['diff', '-k', overlays[0]]);
+      expect(FORMS.filter((form) => (stdout + stderr).includes(form))).toEqual([]);
+      return code;
+    };
+
+    await use(newest);
+    expect([named(await cluster.report(flags), 'marked'), await diff()]).toEqual([[nameOf(old)], 1]);
+    await use(newest, old);
+    expect([named(await cluster.report(flags), 'unmarked'), await diff()]).toEqual([[nameOf(old)], 0]);
+    await use(newest);
+    expect(named(await cluster.report(flags), 'marked')).toEqual([nameOf(old)]);
+    await sleep(2000);
+    const reverted = await runBehindProxy(cluster, flags, async ({ method }) => {
+      if (method === 'DELETE') await use(newest, old);
+    });
+    expect([named(reverted, 'restored'), await diff()]).toEqual([[nameOf(old)], 0]);
+    expect((await cluster.api.get(old)).data).toEqual(old.data);
+    await cluster.kubectl(['apply', '-k', overlays[0]]);
+    expect((await cluster.api.get(old)).metadata.annotations).toMatchObject(old.metadata.annotations);
+  });
+
   test.skipIf(lacksAdmissionPolicies())('reach no output and no file', async () => {
     const { api } = cluster;
     const namespace = await cluster.namespace();

@@ -73,7 +73,7 @@ export async function changeMark(
 ): Promise<Outcome> {
   const since = change === 'mark' ? formatTime(await timeAfterLastWrite(client, metadata)) : undefined;
   const annotations = {
-    ...annotationsWith(since, metadata),
+    ...annotationsWith(since, metadata, since !== undefined && object.kind === 'Secret'),
     ...(keepsOrder && { [FIRST_VERSION_ANNOTATION]: object.firstVersion }),
   };
   if (since && !fitsInAnnotations({ ...objectAt(metadata, 'annotations'), ...annotations }))
@@ -113,13 +113,23 @@ async function timeAfterLastWrite(client: Client, metadata: JsonObject): Promise
   return Math.max(earliest, Math.floor(client.now() / 1000) * 1000);
 }
 
-function annotationsWith(since: string | undefined, metadata: JsonObject): JsonObject {
+function annotationsWith(since: string | undefined, metadata: JsonObject, hidesValues = false): JsonObject {
   const applied = lastAppliedOf(metadata);
   const mark = { [UNUSED_SINCE_ANNOTATION]: since };
   if (!applied) return mark;
   const annotations = { ...objectAt(applied, 'metadata', 'annotations'), ...mark };
   const marked = { ...applied, metadata: { ...objectAt(applied, 'metadata'), annotations } };
-  return { ...mark, [LAST_APPLIED_ANNOTATION]: `${JSON.stringify(marked)}\n` };
+  return { ...mark, [LAST_APPLIED_ANNOTATION]: `${JSON.stringify(hidesValues ? withoutValues(marked) : marked)}\n` };
+}
+
+/**
+ * `kubectl diff` masks a Secret's data, but prints last-applied beside a mark that the next apply would remove.
+ * The keys stay: by them an apply removes a key, and we verify the name of a Secret that had `stringData`.
+ */
+function withoutValues(secret: JsonObject): JsonObject {
+  const keysOf = (values: unknown): JsonObject | undefined =>
+    isObject(values) ? Object.fromEntries(Object.keys(values).map((key) => [key, ''])) : undefined;
+  return { ...secret, data: keysOf(secret.data), stringData: keysOf(secret.stringData) };
 }
 
 function lastAppliedOf(metadata: JsonObject): JsonObject | undefined {
