@@ -20,7 +20,7 @@ export const REQUIRED_SOURCES: readonly Resource[] = (
   ] as const
 ).map(([group, kind, resource]) => ({ group, kind, resource, versions: ['v1'], namespaced: true }));
 
-/** `Kind.group`, or a whole group: these describe objects without using them. */
+/** `Kind.group`, or a group that has no other kinds: these describe objects without using them. */
 const IGNORED = new Set([
   'Event',
   'ComponentStatus',
@@ -31,20 +31,18 @@ const IGNORED = new Set([
   'wgpolicyk8s.io',
   'openreports.io',
   'reports.kyverno.io',
-  'AdmissionReport.kyverno.io',
-  'ClusterAdmissionReport.kyverno.io',
-  'BackgroundScanReport.kyverno.io',
-  'ClusterBackgroundScanReport.kyverno.io',
   'status.gatekeeper.sh',
-  'aquasecurity.github.io',
   'spdx.softwarecomposition.kubescape.io',
   'packages.operators.coreos.com',
   // Its list is no list, but the answer to whether one may ask for a project.
   'ProjectRequest.project.openshift.io',
 ]);
 
+/** These groups also have kinds that do use objects, such as the operator's own settings. */
+const REPORTS = /Reports?\.(kyverno\.io|aquasecurity\.github\.io)$/;
+
 export function isIgnored(groupOrQualifiedKind: string): boolean {
-  return IGNORED.has(groupOrQualifiedKind);
+  return IGNORED.has(groupOrQualifiedKind) || REPORTS.test(groupOrQualifiedKind);
 }
 
 export function isRequired(resource: Resource): boolean {

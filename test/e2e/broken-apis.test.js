@@ -83,6 +83,12 @@ onCluster('with parts of the API broken', () => {
       ),
     ).toEqual(new Set(['v2', 'v1']));
 
+    // Who may not read the CRD tries each version, and the webhook's own error shows that there is one.
+    const blind = await runBehindProxy(own, [...scene.flags, ...PREVIEW], ({ resource }) =>
+      resource === 'customresourcedefinitions' ? status(403) : undefined,
+    );
+    expect([blind.code, codesOf(blind, name)]).toEqual([0, ['mentioned']]);
+
     const withoutStorageVersion = ({ path }) => (path === '/apis/example.com/v1/widgets' ? status(404) : undefined);
     const stopped = await runBehindProxy(own, [...scene.flags, ...NOW], withoutStorageVersion);
     expect([stopped.code, await scene.existing()]).toEqual([1, scene.all]);
@@ -92,6 +98,29 @@ onCluster('with parts of the API broken', () => {
     ).toHaveLength(4);
     await own.api.patch(definition, { spec: { conversion: { strategy: 'None', webhook: null } } });
     await until('the kind to be readable', () => own.api.list('example.com/v2', 'Widget'));
+  });
+
+  test('a field that only the stored version has keeps what it names, also when it comes during the run', async () => {
+    const scene = await sceneWithGarbage(own, { kinds: ['ConfigMap'] });
+    const [early, late] = scene.garbage.map(nameOf);
+    const definition = customResourceDefinition('stored.example.com/v1beta2', 'Gadget', 'gadgets');
+    const schema = { openAPIV3Schema: { type: 'object' } };
+    definition.spec.versions.push({ name: 'v1', served: true, storage: false, schema });
+    await own.api.create(definition);
+    const mention = (name) =>
+      own.api.create(object('stored.example.com/v1beta2', 'Gadget', scene.namespace, name, { spec: { config: name } }));
+    await until('the kind', () => mention(early));
+    expect(JSON.stringify((await own.api.list('stored.example.com/v1', 'Gadget'))[0].spec)).toBeUndefined();
+
+    const noDefinitions = ({ resource }) => (resource === 'customresourcedefinitions' ? status(403) : undefined);
+    for (const intercept of [undefined, noDefinitions]) {
+      const preview = await runBehindProxy(own, [...scene.flags, ...PREVIEW], intercept);
+      expect([preview.code, codesOf(preview, early), named(preview, 'delete')]).toEqual([0, ['mentioned'], [late]]);
+    }
+    const report = await runBehindProxy(own, [...scene.flags, ...NOW], async ({ method }) => {
+      if (method === 'DELETE') await mention(late);
+    });
+    expect([named(report, 'restored'), await scene.existing()]).toEqual([[late], scene.all]);
   });
 
   test('a Helm release that cannot be decoded, or is too large, is unchecked', async () => {

@@ -27,6 +27,9 @@ export class RequestError extends Failure {
   advice?: string;
 }
 
+/** The answers that say "not for you" or "not here", as opposed to "broken". */
+export const UNCHECKED_STATUSES = [403, 404, 405];
+
 export function hasStatus(error: unknown, ...statuses: number[]): error is RequestError {
   return error instanceof RequestError && error.status !== undefined && statuses.includes(error.status);
 }

@@ -5,7 +5,7 @@ import { configKindOf, qualifiedKind } from '../../model/names.ts';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { unique } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
-import { UNCHECKED_STATUSES } from './read-source.ts';
+import { UNCHECKED_STATUSES } from '../../cluster/http/request-error.ts';
 import { covers, isIgnored, isRequired, skippedSource } from '../sources.ts';
 
 export interface AdditionalSources {

@@ -1,9 +1,10 @@
 import { Client } from '../../cluster/http/client.ts';
-import { list, type ListOptions } from '../../cluster/api/list.ts';
+import type { ListOptions } from '../../cluster/api/list.ts';
 import type { Reducer } from '../../cluster/api/reduction.ts';
-import { explained, hasStatus, RequestError } from '../../cluster/http/request-error.ts';
+import { explained, hasStatus, UNCHECKED_STATUSES } from '../../cluster/http/request-error.ts';
 import { resourceName, type Resource } from '../../cluster/api/resources.ts';
 import type { Namespaces } from '../../model/names.ts';
+import { listVersions } from './versions.ts';
 
 export interface SourceRead<T> {
   results: T[];
@@ -23,9 +24,6 @@ export interface ReadOptions extends Pick<ListOptions, 'name' | 'chunkSize' | 's
   required: boolean;
 }
 
-/** The answers that say "not for you" or "not here", as opposed to "broken". */
-export const UNCHECKED_STATUSES = [403, 404, 405];
-
 export async function readSource<T>(
   client: Client,
   source: Resource,
@@ -38,7 +36,7 @@ export async function readSource<T>(
   let refusal: string | undefined;
   for (const namespace of namespaces === 'all' ? [undefined] : namespaces) {
     try {
-      lists.push(await listAnyVersion(client, source, { namespace, name: options.name, chunkSize, signal }, reduce));
+      lists.push(await listVersions(client, source, { namespace, name: options.name, chunkSize, signal }, reduce));
     } catch (error) {
       if (hasStatus(error, 403) && namespace === undefined && fallback !== 'all') {
         const narrower = await readSource(client, source, { ...options, namespaces: fallback }, reduce);
@@ -60,24 +58,4 @@ function adviceOn(error: unknown, namespace: string | undefined): string {
   return namespace === undefined
     ? 'ask for permission to list them, or work in one namespace with -n'
     : 'check -n, or ask for permission to list them';
-}
-
-/** Behind a conversion webhook that is down, only the storage version answers. */
-async function listAnyVersion<T>(
-  client: Client,
-  source: Resource,
-  options: ListOptions,
-  reduce: Reducer<T>,
-): Promise<T[]> {
-  const errors: RequestError[] = [];
-  for (const version of source.versions) {
-    try {
-      return await list(client, source, { ...options, version }, reduce);
-    } catch (error) {
-      if (!(error instanceof RequestError)) throw error;
-      errors.push(error);
-      if (error.status === 403) break;
-    }
-  }
-  throw errors.find(({ status = 0 }) => !UNCHECKED_STATUSES.includes(status)) ?? errors.at(-1);
 }
