@@ -17,12 +17,12 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
 
-/** A failure that ends in another program's own words, which may take several lines. */
-export class QuotingFailure extends Failure {
+/** A failure that takes several lines to tell. */
+export class DetailedFailure extends Failure {
   readonly lines: readonly string[];
 
-  constructor(summary: string, quoted: readonly string[]) {
-    const lines = [summary, ...quoted];
+  constructor(summary: string, details: readonly string[]) {
+    const lines = [summary, ...details];
     super(lines.join('\n'));
     this.lines = lines;
   }

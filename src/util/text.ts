@@ -24,3 +24,8 @@ export function someOf(items: readonly string[], most: number): string {
 export function wrapWords(text: string, width: number): string[] {
   return text.match(new RegExp(String.raw`\S.{0,${width - 1}}(?=\s|$)|\S+`, 'g')) ?? [''];
 }
+
+/** One word of a command that we suggest. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}

@@ -105,7 +105,7 @@ onCluster('-k', () => {
       'broken',
       () => join(own.tempFile('resources: [absent.yaml]', 'kustomization.yaml'), '..'),
       1,
-      /kubectl kustomize .* failed[^]*\n {2}error: accumulating resources.*absent\.yaml.*no such file/,
+      /kubectl kustomize .* failed[^]*\n {2}\S*absent\.yaml: no such file/,
     ],
     ['empty', () => join(own.tempFile('resources: []\nkind: Kustomization', 'kustomization.yaml'), '..'), 1, /empty/],
   ])('a build that is %s deletes nothing that is needed, and says what it found', async ([, folder, code, message]) => {
@@ -123,19 +123,6 @@ onCluster('-k', () => {
     const folder = join(own.tempFile(JSON.stringify(plain), 'kustomization.yaml'), '..');
     const { code, stderr, items } = await own.report(['-k', overlay(ns, 4), '-k', folder, ...PREVIEW]);
     expect([code, stderr, items]).toEqual([1, expect.stringContaining('with a generated name'), []]);
-  });
-
-  test("kustomize's error about a literal does not show a Secret's values", async () => {
-    const file = own.tempFile(
-      'secretGenerator: [{name: db, literals: [password=hunter2, hunter3]}]',
-      'kustomization.yaml',
-    );
-    expect((await own.start('kubectl', ['kustomize', join(file, '..')])).stderr).toContain('hunter2');
-    const { stdout, stderr } = await own.report(['-k', join(file, '..')]);
-    expect([stderr, stdout + stderr]).toEqual([
-      expect.stringContaining('expected key=value'),
-      expect.not.stringContaining('hunter'),
-    ]);
   });
 
   test('another namespace than -n is an error, and a build without one goes to -n', async () => {

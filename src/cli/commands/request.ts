@@ -53,8 +53,9 @@ export async function requestOf(
 async function readDeclared({ flags, host, terminal }: Invocation, namespace: string): Promise<Declared> {
   const builds: JsonObject[][] = [];
   for (const folder of flags.kustomize) {
-    const { manifests, warnings } = await buildKustomization(folder, host);
-    for (const warning of warnings) terminal.warn(`kustomize: ${warning.replace(/^#? ?Warning: /i, '')}`);
+    const { manifests, warnings, deprecations } = await buildKustomization(folder, host);
+    for (const warning of warnings) terminal.warn(`kustomize: ${warning}`);
+    for (const deprecation of deprecations) terminal.debug(`kustomize: ${deprecation}`);
     builds.push(objectsInText(manifests, `the build of ${folder}`));
   }
   for (const path of flags.declared) builds.push(await readManifests(path, '--declared', host));

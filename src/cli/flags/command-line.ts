@@ -1,4 +1,5 @@
 import { kindAndName, type ConfigName } from '../../model/names.ts';
+import { shellWord } from '../../util/text.ts';
 import type { Arguments } from './argv.ts';
 import { commandName, flagsOf, type Command } from './table.ts';
 
@@ -20,7 +21,7 @@ export function commandLine(
       return flag.bare || /^-./.test(value) ? [`--${name}=${value}`] : [spelling, value];
     });
   });
-  return [commandName(command), ...[...kept, ...added].map(quoted)].join(' ');
+  return [commandName(command), ...[...kept, ...added].map(shellWord)].join(' ');
 }
 
 /** The flags that say how a run ends or prints, which a preview or another command should not inherit. */
@@ -47,8 +48,4 @@ export function restoreCommand(args: Arguments, run: string, ...objects: ConfigN
   const key = objects.some(({ kind }) => kind === 'Secret') ? ['--identity', 'KEYFILE'] : [];
   const words = ['-n', objects[0]?.namespace ?? '', run, ...objects.map(kindAndName), ...key];
   return commandLine(args, 'restore', [...OF_THIS_RUN, 'namespace'], words);
-}
-
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

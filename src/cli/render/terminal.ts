@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { Chalk, type ChalkInstance } from 'chalk';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { chunks } from '../../util/collections.ts';
-import { Failure, messageOf, QuotingFailure } from '../../util/failure.ts';
+import { Failure, messageOf, DetailedFailure } from '../../util/failure.ts';
 import type { Host, Output } from '../../util/host.ts';
 import { plain, wrapWords } from '../../util/text.ts';
 import { unlessAborted } from '../../util/waiting.ts';
@@ -118,7 +118,7 @@ export class Terminal {
     this.exitCode = Math.max(this.exitCode, error instanceof Failure ? error.exitCode : 1);
     if (this.errors.includes(message)) return;
     this.errors.push(message);
-    if (!this.settings.quiet) this.showError(error instanceof QuotingFailure ? error.lines : [message]);
+    if (!this.settings.quiet) this.showError(error instanceof DetailedFailure ? error.lines : [message]);
   }
 
   readonly debug = (text: string): void => {
@@ -176,11 +176,9 @@ export class Terminal {
     else for (const text of documentText(document, format)) stdout.write(text);
   }
 
-  private showError([first = '', ...quoted]: readonly string[]): void {
-    this.write(this.host.stderr, [
-      ...this.labeled('error:', 'red', first),
-      ...quoted.map((line) => `  ${plain(line)}`),
-    ]);
+  private showError([first = '', ...details]: readonly string[]): void {
+    const { stderr } = this.host;
+    this.write(stderr, [...this.labeled('error:', 'red', first), ...details.flatMap((line) => folded(line, stderr))]);
   }
 
   private get summaryOutput(): Output {
