@@ -99,17 +99,25 @@ describe('an object that is nested 9,000 deep', () => {
   const widget = object('example.com/v1', 'Widget', 'shop', 'deep', { spec: 'DEEP' });
   const items = [oldest, widget, middle, newest, web];
   const flow = `${'{"a": '.repeat(9000)}1${'}'.repeat(9000)}`;
-  test.for([
-    ['a JSON list', asJson(listOf(items)).replace('"DEEP"', flow), 'item 2'],
-    ['a YAML list', asYaml(listOf(items)).replace('DEEP', flow), 'line 14'],
-    ['a YAML list, in block style', asYaml(listOf(items)).replace('DEEP', `\n  ${'- '.repeat(9000)}1`), 'line 14'],
-    ['YAML documents', items.map(asYaml).join('---\n').replace('DEEP', flow), 'line 12'],
-  ])('in %s is unchecked for -f, and an error for --declared', async ([, input, place]) => {
+
+  test('in JSON is unchecked for -f, and an error for --declared', async () => {
+    const input = asJson(listOf(items)).replace('"DEEP"', flow);
     const result = await report(['-f', '-'], input);
     expect([result.code, named(result, 'delete'), result.items.length]).toEqual([0, garbage, 3]);
-    expect(result.warnings).toContain(`standard input, ${place} is unchecked (nested more than 200 levels deep).`);
+    expect(result.warnings).toContain('standard input, item 2 is unchecked (nested more than 200 levels deep).');
     const declared = await report(['-f', folderOf({ 'a.json': asJson(shop) }), '--declared', '-'], input);
     expect([declared.code, declared.stderr]).toEqual([1, expect.stringContaining('nested more than 200')]);
+  });
+
+  test.for([
+    ['a YAML list', asYaml(listOf(items)).replace('DEEP', flow)],
+    ['a YAML list, in block style', asYaml(listOf(items)).replace('DEEP', `\n  ${'- '.repeat(9000)}1`)],
+    ['YAML documents', items.map(asYaml).join('---\n').replace('DEEP', flow)],
+  ])('in %s is refused, with its line', async ([, text]) => {
+    const { code, items: judged, stderr } = await report(['-f', folderOf({ 'deep.yaml': text })]);
+    const line = text.split('\n').findIndex((each) => each.length > 9000) + 1;
+    expect([code, judged]).toEqual([1, []]);
+    expect(stderr).toContain(`deep.yaml, at line ${line}, is nested more than 200 levels deep`);
   });
 });
 

@@ -65,7 +65,7 @@ const SCHEMA = FAILSAFE_SCHEMA.withTags(
 
 /** The file's first document. An error gives a position and never the text, which may be a token. */
 export function parseKubeconfigYaml(bytes: Buffer, file: string): unknown {
-  let text = firstDocument(decodeText(bytes));
+  let text = firstDocument(decodeText(bytes, `kubeconfig ${file}`));
   for (let indentedLine = -1; ;) {
     try {
       return loadAll(text, { schema: SCHEMA })[0];

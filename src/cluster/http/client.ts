@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { text as textOf } from 'node:stream/consumers';
 import { Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import { isObject, parseJson, stringAt, type JsonObject } from '../../util/json.ts';
@@ -196,10 +197,4 @@ export class Client {
     this.transports.set(certificate, transport);
     return { credentials, transport };
   }
-}
-
-async function textOf(body: AsyncIterable<Buffer>): Promise<string> {
-  const parts: Buffer[] = [];
-  for await (const part of body) parts.push(part);
-  return Buffer.concat(parts).toString();
 }

@@ -50,7 +50,7 @@ export async function readInputFile(
       if (room.bytes < 0) throw tooLarge;
       parts.push(part);
     }
-    return { name, text: decodeText(Buffer.concat(parts)) };
+    return { name, text: decodeText(Buffer.concat(parts), name) };
   } catch (error) {
     host.stop.signal.throwIfAborted();
     throw unreadable(name, flag, error);

@@ -1,12 +1,12 @@
 import type { GroupKind } from '../../model/names.ts';
 import type { Unchecked } from '../../model/snapshot.ts';
-import { decodeText, MAX_DEPTH, parseDocuments, TooDeep } from '../../util/documents.ts';
+import { decodeText, MAX_DEPTH, parseDocuments, tooDeep } from '../../util/documents.ts';
 import { Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { readInputFiles, type InputFile } from './input-files.ts';
 import { entriesIn, type Entry } from './manifests.ts';
-import { parseAroundDeepObjects, withoutLogs } from './saved-text.ts';
+import { withoutLogs } from './dump-logs.ts';
 
 export interface SavedOutput {
   objects: JsonObject[];
@@ -36,9 +36,7 @@ export async function readSavedOutput(paths: readonly string[], host: Host): Pro
 
 function entriesOfFile({ name, text }: InputFile): Entry[] {
   try {
-    const { documents, deepLines } = parseAroundDeepObjects(withoutLogs(text, name), name);
-    const deep = deepLines.map((line): Entry => ({ is: 'too-deep', place: `${name}, line ${line}` }));
-    return [...entriesIn(documents, name), ...deep];
+    return entriesIn(parseDocuments(withoutLogs(text, name), name), name);
   } catch (error) {
     // A damaged file of objects stays an error: `check` would report what it lost as missing from the cluster.
     if (!(error instanceof Failure) || /\b(apiVersion|kind)["']?\s*:/.test(text)) throw error;
@@ -54,12 +52,12 @@ export async function readManifests(path: string, flag: string, host: Host): Pro
 }
 
 export function objectsInText(bytes: Buffer, name: string): JsonObject[] {
-  return allObjectsIn(decodeText(bytes), name);
+  return allObjectsIn(decodeText(bytes, name), name);
 }
 
 function allObjectsIn(text: string, name: string): JsonObject[] {
   return entriesIn(parseDocuments(text, name), name).flatMap((entry) => {
-    if (entry.is === 'too-deep') throw new TooDeep(entry.place);
+    if (entry.is === 'too-deep') throw tooDeep(entry.place);
     if (entry.is === 'other') throw new Failure(entry.error);
     return entry.is === 'object' ? [entry.object] : [];
   });
