@@ -29,5 +29,5 @@ export async function tenfold(driver) {
   report('time per object, over that of a tenth', whole.seconds / tenth.seconds / 10, 'x', 1.2);
   report('  the same for curl of the four lists', whole.floor / tenth.floor / 10, 'x');
   report('  peak memory', whole.megabytes, 'MB', 512);
-  report('  peak memory of a real run', mebibytes(real), 'MiB');
+  report('  peak memory of a real run', mebibytes(real), 'MiB', 512);
 }
