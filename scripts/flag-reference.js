@@ -1,7 +1,7 @@
 // npm run docs: writes docs/flags.md from the flag table. A test fails if the page is out of date.
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { PAGES, synopsis } from '../src/cli/flags/help.ts';
+import { PAGES, SUBCOMMANDS, synopsis } from '../src/cli/flags/help.ts';
 import { commandName, COMMANDS, FLAGS, flagsOf } from '../src/cli/flags/table.ts';
 import { groupBy } from '../src/util/collections.ts';
 
@@ -33,7 +33,10 @@ export function flagReference() {
   const sections = [
     '# Commands and flags',
     '<!-- Written by `npm run docs` from src/cli/flags/table.ts and help.ts. -->',
-    table(['Command', 'Job'], ...COMMANDS.map((command) => [usage(command), PAGES[command].about])),
+    table(['Command', 'Job'], ...COMMANDS.map((command) => [usage(command), PAGES[command].about]), [
+      '`kubectl cfg-gc options [COMMAND]`',
+      new Map(SUBCOMMANDS).get('options'),
+    ]),
     'Below, "prune" is the first of these. Flags are spelled as in kubectl: `-nprod`, `-n prod` and `--namespace=prod` are the same. ' +
       'An empty value is an error, and so is a value that starts with a dash unless it follows `=`: both usually come from an unset shell variable. ' +
       "For numbers, durations and kubectl's own flags, the last one wins; repeating another is an error unless its row allows it.",

@@ -7,9 +7,9 @@ import type { Host } from '../util/host.ts';
 import { stringAt } from '../util/json.ts';
 import { plain } from '../util/text.ts';
 import { parseArguments } from './flags/argv.ts';
-import { PAGES } from './flags/help.ts';
+import { SUBCOMMANDS } from './flags/help.ts';
 import { backupDirOf, connectionOf } from './flags/options.ts';
-import { COMMANDS, FLAGS, flagsOf, needsValue, type Command, type Flag, type Flags } from './flags/table.ts';
+import { COMMANDS, FLAGS, flagsOf, needsValue, type Flag, type Flags } from './flags/table.ts';
 
 /** The last line tells the shell whether it may offer file names as well. */
 const FILES_TOO = ':0';
@@ -19,6 +19,8 @@ const PATIENCE = 3000;
 const FIXED_VALUES: Record<string, string[]> = {
   kinds: ['configmaps', 'secrets', 'configmaps,secrets'],
   settle: ['none'],
+  trim: ['orphaned', 'selected', 'orphaned,selected'],
+  'backup-retention': ['forever'],
 };
 
 /** What kubectl's shell completion expects: a candidate a line, then a directive. The last word is being typed. */
@@ -38,7 +40,7 @@ export async function complete(argv: readonly string[], host: Host): Promise<str
   const candidates = await (async () => {
     if (flag) return valuesOf(flag, flagsSoFar, host);
     if (typed.startsWith('-')) return flags.map(({ name, help }) => `--${name}\t${help}`);
-    return operandsOf(command, words.length, () => backupDirOf(flagsSoFar(), host.platform));
+    return operandsOf(words, () => backupDirOf(flagsSoFar(), host.platform));
   })().catch(() => []);
   const offered = candidates.filter((candidate) => candidate.startsWith(attached ?? typed));
   return [...offered.map((candidate) => candidate.split('\t').map(plain).join('\t')), NO_FILES].join('\n');
@@ -53,10 +55,10 @@ function awaitsValue(word: string | undefined, flags: readonly Flag[]): Flag | u
   return flag && needsValue(flag) ? flag : undefined;
 }
 
-function operandsOf(command: Command, wordsSoFar: number, backupDir: () => string): string[] {
-  if (wordsSoFar === 0)
-    return COMMANDS.filter((name) => name !== 'prune').map((name) => `${name}\t${PAGES[name].about}`);
-  if (wordsSoFar > 1) return [];
+function operandsOf([command, ...operands]: readonly string[], backupDir: () => string): readonly string[] {
+  if (command === undefined) return SUBCOMMANDS.map((entry) => entry.join('\t'));
+  if (operands.length > 0) return [];
+  if (command === 'options') return COMMANDS;
   return command === 'restore' ? runNames(backupDir()) : command === 'explain' ? ['configmap', 'secret'] : [];
 }
 

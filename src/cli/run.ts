@@ -13,8 +13,8 @@ import { restore } from './commands/restore.ts';
 import { complete } from './complete.ts';
 import { parseArguments } from './flags/argv.ts';
 import { checkConflicts } from './flags/conflicts.ts';
-import { helpFor } from './flags/help.ts';
-import { parseOperands } from './flags/operands.ts';
+import { helpFor, optionsFor } from './flags/help.ts';
+import { parseOperands, parseOptionsOperands } from './flags/operands.ts';
 import { connectionOf, dryRunOf } from './flags/options.ts';
 import type { Command } from './flags/table.ts';
 import { Terminal } from './render/terminal.ts';
@@ -38,6 +38,9 @@ export async function run(argv: readonly string[], host: Host): Promise<number> 
     if (argv[0] === '__complete') return await printed(terminal, await complete(argv.slice(1), host));
     const args = parseArguments(argv);
     const { flags } = args;
+    const [word, ...rest] = args.operands;
+    if (args.command === 'prune' && word === 'options')
+      return await printed(terminal, optionsFor(parseOptionsOperands(rest)));
     if (flags.help) return await printed(terminal, helpFor(args.command));
     if (flags.version) return await printed(terminal, `kubectl-cfg-gc v${VERSION}`);
     const operands = parseOperands(args);

@@ -22,6 +22,7 @@ export function someOf(items: readonly string[], most: number): string {
 
 /** A word that is longer than the width gets a line of its own. */
 export function wrapWords(text: string, width: number): string[] {
+  if (width === Infinity) return [text];
   return text.match(new RegExp(String.raw`\S.{0,${width - 1}}(?=\s|$)|\S+`, 'g')) ?? [''];
 }
 

@@ -2,6 +2,7 @@ import yargs, { type Argv, type Options } from 'yargs';
 import { Failure } from '../../util/failure.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { nearest } from '../../util/suggest.ts';
+import { optionsCommand } from './help.ts';
 import { spellOut, unknownFlag } from './spelling.ts';
 import { commandName, COMMANDS, FLAGS, flagsOf, type Command, type Flag, type FlagName, type Flags } from './table.ts';
 
@@ -94,7 +95,7 @@ export function readFlags(command: Command, given: Given): Flags {
 function reworded(message: string, command: Command): Failure {
   const [, unknown] = /^Unknown arguments?: ([^,]+)/.exec(message) ?? [];
   if (FLAGS.some(({ name }) => name === unknown))
-    return new Failure(`--${unknown} does not apply to ${commandName(command)}; see ${commandName(command)} --help`);
+    return new Failure(`--${unknown} does not apply to ${commandName(command)}; see ${optionsCommand(command)}`);
   if (unknown !== undefined) return unknownFlag(`--${unknown}`, unknown);
 
   const [, name, value = ''] = /Argument: (\S+), Given: "(.*?)", /.exec(message) ?? [];

@@ -1,6 +1,6 @@
 import { groupBy } from '../../util/collections.ts';
 import { wrapWords } from '../../util/text.ts';
-import { commandName, CONNECTION_GROUP, flagsOf, type Command, type Flag } from './table.ts';
+import { commandName, COMMANDS, FLAGS, flagsOf, type Command, type Flag } from './table.ts';
 
 interface Page {
   about: string;
@@ -14,12 +14,9 @@ export const PAGES: Record<Command, Page> = {
       'Delete old generated ConfigMaps and Secrets that no workload, rollback or other object needs. It shows what it will delete, asks, and backs up the ConfigMaps first.',
     examples: [
       ['After kubectl apply -k, see which old versions can be deleted', '-k overlays/prod --dry-run'],
-      ['Delete them, after a prompt', '-k overlays/prod'],
+      ['Delete all that neither the build nor a rollback needs, after a prompt', '-k overlays/prod --delete-retired'],
       ['Without the kustomization: preview one namespace', '-n shop --include-unlabeled --dry-run'],
-      [
-        'Save a plan for the whole cluster, to review and pass to --plan',
-        '-A --include-unlabeled --dry-run -o json > plan.json',
-      ],
+      ['Under Flux or Argo CD: preview the labeled objects of all namespaces', '-A --delete-retired --dry-run'],
     ],
   },
   explain: {
@@ -50,37 +47,55 @@ export const PAGES: Record<Command, Page> = {
     about: 'Restore what a run deleted. Existing objects are not changed.',
     operands: '[RUN] [KIND/NAME...]',
     examples: [
-      ["Undo this cluster's last run", ''],
-      ['List the runs that have a backup', '--list'],
-      ['Restore one ConfigMap from the newest run that has it, and keep it', 'cm/web-config-9c2fbg2gdc --pin'],
-      ['Include Secrets that were saved with --backup-recipient', '--identity key.txt'],
+      ['See what was deleted from your namespace in the last week', '-n shop --list --since 7d'],
+      ['Restore one object from the newest run that has it, and keep it', '-n shop secret/web-tls-9c2fbg2gdc --pin'],
+      ['Look at a deleted ConfigMap without restoring it', '-n shop cm/web-config-9c2fbg2gdc --print'],
+      ['Undo the last run that you made from this computer', ''],
     ],
   },
 };
 
 const WIDTH = 80;
 
+/** The examples, and the flags that most runs use. */
 export function helpFor(command: Command): string {
   const { about, operands, examples } = PAGES[command];
-  const others = Object.entries(PAGES).filter(([name]) => name !== 'prune');
-  const commonFirst = flagsOf(command).sort((a, b) => Number(!a.isCommon) - Number(!b.isCommon));
-  const groups = [...groupBy(commonFirst, ({ group, isCommon }) => (isCommon ? 'Common flags' : group))].flatMap(
-    ([title, flags]) => {
-      const body =
-        title === CONNECTION_GROUP
-          ? wrap(flags.map(({ name }) => `--${name}`).join(', '), 2)
-          : flags.map(describe).join('\n');
-      return [`${title}:\n${body}`];
-    },
-  );
+  const common = flagsOf(command).filter(({ commonIn }) => commonIn?.includes(command));
   return [
     wrap(about, 0),
     `Examples:\n${examples.map(([comment, flags]) => `  # ${comment}\n  ${commandName(command)} ${flags}`.trimEnd()).join('\n\n')}`,
     ...(command === 'prune'
-      ? [`Commands:\n${others.map(([name, page]) => `  ${name.padEnd(10)}${page.about}`).join('\n')}`]
+      ? [`Commands:\n${SUBCOMMANDS.map(([name, job]) => `  ${name.padEnd(10)}${job}`).join('\n')}`]
       : []),
-    ...groups,
+    `Common flags:\n${common.map((flag) => describe(flag)).join('\n')}`,
     `Usage:\n  ${[commandName(command), command === 'prune' ? '[COMMAND]' : operands, '[flags]'].filter(Boolean).join(' ')}`,
+    `Use "${optionsCommand(command)}" for all flags.`,
+  ].join('\n\n');
+}
+
+/** The words that can follow `kubectl cfg-gc`, each with its job. */
+export const SUBCOMMANDS: readonly (readonly [name: string, job: string])[] = [
+  ...COMMANDS.filter((name) => name !== 'prune').map((name) => [name, PAGES[name].about] as const),
+  ['options', 'List all flags, or those of one command.'],
+];
+
+export function optionsCommand(command: Command): string {
+  return command === 'prune' ? 'kubectl cfg-gc options' : `kubectl cfg-gc options ${command}`;
+}
+
+/** Every flag of one command, or of all. */
+export function optionsFor(command: Command | undefined): string {
+  const describeOne = (flag: Flag): string =>
+    describe(flag, command || flag.commands.length === COMMANDS.length ? '' : `For: ${flag.commands.join(', ')}.`);
+  const groups = groupBy(command ? flagsOf(command) : FLAGS, ({ group }) => group);
+  return [
+    command
+      ? `The flags of ${commandName(command)}.`
+      : wrap(
+          'The flags of all commands. "prune" is kubectl cfg-gc with no command. For one command\'s flags and output formats, add its name, as in "kubectl cfg-gc options restore".',
+          0,
+        ),
+    ...[...groups].map(([title, flags]) => `${title}:\n${flags.map(describeOne).join('\n')}`),
   ].join('\n\n');
 }
 
@@ -88,8 +103,9 @@ export function synopsis({ name, short, value, bare }: Flag): string {
   return `${short ? `-${short}, ` : ''}--${name}${value === undefined ? '' : bare ? `[=${value}]` : `=${value}`}`;
 }
 
-function describe(flag: Flag): string {
-  return `  ${synopsis(flag)}\n${wrap(`${flag.help}${flag.default ? ` Default: ${flag.default}.` : ''}`, 6)}`;
+function describe(flag: Flag, remark = ''): string {
+  const sentences = [flag.help, flag.default && `Default: ${flag.default}.`, remark];
+  return `  ${synopsis(flag)}\n${wrap(sentences.filter(Boolean).join(' '), 6)}`;
 }
 
 function wrap(text: string, indent: number): string {

@@ -2,7 +2,7 @@ import type { ConfigKind } from '../../model/names.ts';
 import { Failure } from '../../util/failure.ts';
 import { nearest } from '../../util/suggest.ts';
 import type { Arguments } from './argv.ts';
-import { commandName, COMMANDS, FLAGS } from './table.ts';
+import { commandName, COMMANDS, FLAGS, type Command } from './table.ts';
 import { parseKind } from './values.ts';
 
 export interface NamedObject {
@@ -69,6 +69,13 @@ function flagMeantBy(word: string): string | undefined {
 }
 
 function commandMeantBy(word: string): string | undefined {
-  const command = nearest(word, COMMANDS);
-  return command === 'prune' ? 'kubectl cfg-gc alone prunes' : command && `did you mean ${commandName(command)}?`;
+  const command = nearest(word, [...COMMANDS, 'options']);
+  return command === 'prune' ? 'kubectl cfg-gc alone prunes' : command && `did you mean kubectl cfg-gc ${command}?`;
+}
+
+/** What follows `options`. */
+export function parseOptionsOperands(words: readonly string[]): Command | undefined {
+  const command = COMMANDS.find((name) => name === words.join(' '));
+  if (command || words.length === 0) return command;
+  throw new Failure(`options takes one of ${COMMANDS.join(', ')}, not "${words.join(' ')}"`);
 }

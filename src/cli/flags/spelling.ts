@@ -47,5 +47,5 @@ export function unknownFlag(shown: string, typed: string): Failure {
     typed,
     FLAGS.map(({ name }) => name),
   );
-  return new Failure(`unknown flag ${shown}; ${meant ? `did you mean --${meant}?` : 'see kubectl cfg-gc --help'}`);
+  return new Failure(`unknown flag ${shown}; ${meant ? `did you mean --${meant}?` : 'see kubectl cfg-gc options'}`);
 }

@@ -47,8 +47,8 @@ interface Definition {
   repeat?: 'adds' | 'last wins';
   /** Its value is never printed. */
   secret?: true;
-  /** Most people need it, so the help shows it first. */
-  isCommon?: true;
+  /** The commands whose `--help` has it, since most runs use it. `options` has them all. */
+  commonIn?: readonly Command[];
   read: FlagReader<unknown>;
   commands: readonly Command[];
   help: string;
@@ -69,27 +69,27 @@ const DURATION = { value: 'DURATION', repeat: 'last wins', read: optional(durati
 
 // prettier-ignore
 const SELECTION = {
-  kustomize: { short: 'k', value: 'DIR', repeat: 'adds', isCommon: true, read: everyValue, commands: JUDGING, help: 'Clean up after this kustomization: consider the old versions of the objects that it generates, and keep what it declares. No label is needed.' },
+  kustomize: { short: 'k', value: 'DIR', repeat: 'adds', read: everyValue, commands: JUDGING, commonIn: JUDGING, help: 'Clean up after this kustomization: consider the old versions of the objects that it generates, and keep what it declares. No label is needed.' },
   declared: { value: 'FILE', repeat: 'adds', read: everyValue, commands: JUDGING, help: 'Like -k, for manifests that are already built: a file, a folder or -. Nothing is applied.' },
-  namespace: { ...AS_IN_KUBECTL, short: 'n', isCommon: true, value: 'NAME', read: optional(namespaceName), help: "Work in this namespace instead of the context's. With restore and -f, look at this namespace only." },
-  'all-namespaces': { short: 'A', isCommon: true, repeat: 'last wins', read: isOn, commands: LISTING, help: 'Work in all namespaces.' },
+  namespace: { ...AS_IN_KUBECTL, short: 'n', value: 'NAME', read: optional(namespaceName), commonIn: COMMANDS, help: "Work in this namespace instead of the context's. With restore and -f, look at this namespace only." },
+  'all-namespaces': { short: 'A', repeat: 'last wins', read: isOn, commands: LISTING, commonIn: LISTING, help: 'Work in all namespaces.' },
   'namespace-selector': { value: 'SELECTOR', read: optional(parseSelector), commands: LISTING, help: 'With -A or -f, work only in the namespaces with these labels.' },
   'exclude-namespace': { value: 'NAME,...', repeat: 'adds', read: listOf(namespacePattern), commands: LISTING, help: 'With -A or -f, leave these namespaces alone. * is a wildcard.' },
   selector: { short: 'l', value: 'SELECTOR', default: MANAGED_LABEL, read: always(parseSelector), commands: JUDGING, help: 'Only consider generated objects with these labels. Beside -k or --include-unlabeled it only narrows the run.' },
-  'include-unlabeled': { isCommon: true, read: isOn, commands: JUDGING, help: `Also consider objects without the label ${MANAGED_LABEL}. One is deleted only if its name is verified as generated.` },
+  'include-unlabeled': { read: isOn, commands: JUDGING, commonIn: JUDGING, help: `Also consider objects without the label ${MANAGED_LABEL}. One is deleted only if its name is verified as generated.` },
   family: { value: 'BASE,...', repeat: 'adds', read: listOf(asText), commands: JUDGING, help: 'Only consider objects with these base names, such as web-config. * is a wildcard.' },
   kinds: { value: 'KIND,...', default: 'configmaps,secrets', read: listOf(configKind), commands: SCANNING, help: 'Only consider these kinds. With configmaps alone, Secrets are never read.' },
-  'all-names': { isCommon: true, read: isOn, commands: ['check'], help: 'Also report missing ConfigMaps and Secrets whose names are not generated.' },
+  'all-names': { read: isOn, commands: ['check'], commonIn: ['check'], help: 'Also report missing ConfigMaps and Secrets whose names are not generated.' },
   'name-pattern': { value: 'REGEX', read: optional(namePattern), commands: SCANNING, help: 'Also treat names that match this as generated. It must match the whole name, and its first group is the base name.' },
 } satisfies Group;
 
 // prettier-ignore
 const RETENTION = {
-  keep: { ...NUMBER, isCommon: true, commands: JUDGING, help: 'Keep this many old versions of each object, instead of revisionHistoryLimit. Versions that something refers to always stay.' },
-  'min-age': { ...DURATION, default: '1h', read: always(duration), commands: JUDGING, help: 'Keep objects younger than this, such as 0, 90s, 1h30m, 7d or 2w.' },
+  keep: { ...NUMBER, commands: JUDGING, commonIn: JUDGING, help: 'Keep this many old versions of each object, instead of revisionHistoryLimit. Versions that something refers to always stay.' },
+  'min-age': { ...DURATION, default: '1h', read: always(duration), commands: JUDGING, commonIn: PRUNE, help: 'Keep objects younger than this, such as 0, 90s, 1h30m, 7d or 2w.' },
   grace: { ...DURATION, commands: JUDGING, help: 'Delete in two runs: mark unused objects now, and delete those that were marked at least this long ago. Applying an object again removes its mark.' },
   trim: { value: 'orphaned,selected', repeat: 'adds', read: listOf(trimmableRule), commands: JUDGING, help: 'Also delete old versions where nothing refers to any version (orphaned), or where they are loaded by label (selected). The newest version stays.' },
-  'delete-retired': { isCommon: true, read: isOn, commands: JUDGING, help: 'Also delete the versions that the -k build, Flux or Argo CD no longer wants, once no rollback needs them.' },
+  'delete-retired': { read: isOn, commands: JUDGING, commonIn: ['prune', 'explain'], help: 'Also delete the versions that the -k build, Flux or Argo CD no longer wants, once no rollback needs them.' },
   all: { read: isOn, commands: JUDGING, help: 'With -k and --delete-retired: the build is all there is in its namespaces, so also delete what renamed and removed generators left there. Implies --strict unless you pass --strict=false.' },
   'delete-orphaned': { read: isOn, commands: JUDGING, help: 'Where nothing refers to any version of an object, delete them all, the newest too. Implies --strict unless you pass --strict=false.' },
 } satisfies Group;
@@ -99,14 +99,14 @@ const SOURCES = {
   strict: { read: isOn, commands: SCANNING, help: 'Stop if any kind or namespace cannot be read, instead of warning.' },
   'skip-source': { value: 'RESOURCE.GROUP|GROUP,...', repeat: 'adds', read: listOf(skippableSource), commands: SCANNING, help: 'Do not look for references in these kinds.' },
   'skip-other-namespaces': { read: isOn, commands: SCANNING, help: 'With -n, do not look for references in the built-in kinds of other namespaces. Faster, but an object that is used from another namespace may be deleted.' },
-  filename: { short: 'f', value: 'FILE', repeat: 'adds', read: everyValue, commands: SCANNING, help: 'Preview from saved kubectl output instead of a cluster: a file, a folder or -.' },
+  filename: { short: 'f', value: 'FILE', repeat: 'adds', read: everyValue, commands: SCANNING, commonIn: ['explain', 'graph', 'check'], help: 'Preview from saved kubectl output instead of a cluster: a file, a folder or -.' },
   'chunk-size': { ...NUMBER, commands: SCANNING, help: 'Objects per list request, or 0 for all at once. By default it starts at 500, or 50 for Secrets, and adapts to the size of the objects.' },
 } satisfies Group;
 
 // prettier-ignore
 const CHANGES = {
-  'dry-run': { isCommon: true, value: 'client|server|none', bare: 'client', choices: ['client', 'server', 'none'], default: 'none', read: always(asText), commands: COMMANDS, help: 'Show what would happen, and change nothing. With server, the API server also checks each change.' },
-  yes: { short: 'y', isCommon: true, read: isOn, commands: ['prune', 'restore'], help: 'Do not ask for confirmation.' },
+  'dry-run': { value: 'client|server|none', bare: 'client', choices: ['client', 'server', 'none'], default: 'none', read: always(asText), commands: COMMANDS, commonIn: ['prune', 'restore'], help: 'Show what would happen, and change nothing. With server, the API server also checks each change.' },
+  yes: { short: 'y', read: isOn, commands: ['prune', 'restore'], commonIn: ['prune', 'restore'], help: 'Do not ask for confirmation.' },
   plan: { value: 'FILE', read: optional(asText), commands: PRUNE, help: 'Delete at most what this saved output of --dry-run -o json (or yaml) deletes. Each object is checked again first.' },
   'max-delete': { ...NUMBER, commands: PRUNE, help: 'If more than this many objects would be deleted, delete nothing and exit 1.' },
   'namespace-limit': { ...NUMBER, commands: PRUNE, help: 'Delete at most this many objects in each namespace, oldest first, and leave the rest for later runs.' },
@@ -116,29 +116,29 @@ const CHANGES = {
 
 // prettier-ignore
 const BACKUPS = {
-  'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore'], help: 'Where backups are kept. By default, a folder in your home directory.' },
-  'backup-in-cluster': { read: isOn, commands: PRUNE, help: "Keep each namespace's backup in that namespace, in Secrets, instead of in a folder. Deleted Secrets can then be restored without a key." },
+  'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore'], commonIn: ['check', 'restore'], help: 'Where backups are kept. By default, a folder in your home directory.' },
+  'backup-in-cluster': { read: isOn, commands: PRUNE, commonIn: PRUNE, help: "Keep each namespace's backup in that namespace, in Secrets, instead of in a folder. Deleted Secrets can then be restored without a key." },
   'no-backup': { read: isOn, commands: PRUNE, help: 'Do not write a backup.' },
-  'backup-recipient': { value: 'AGE_PUBLIC_KEY,...', repeat: 'adds', read: listOf(asText), commands: PRUNE, help: 'Also back up Secrets, encrypted to these age keys. Without this, deleted Secrets cannot be restored.' },
+  'backup-recipient': { value: 'AGE_PUBLIC_KEY,...', repeat: 'adds', read: listOf(asText), commands: PRUNE, help: 'Also back up Secrets, encrypted to these age keys. Without this or --backup-in-cluster, deleted Secrets cannot be restored.' },
   'backup-retention': { ...DURATION, value: 'DURATION|forever', default: '30d', read: always(retentionTime), commands: PRUNE, help: "Remove this cluster's backups once they are this old. With forever, none is removed." },
-  list: { isCommon: true, read: isOn, commands: RESTORE, help: 'List the runs that have a backup, or the objects in RUN.' },
-  since: { ...DURATION, commands: RESTORE, help: 'With --list, show only the runs of this last period, such as 7d.' },
-  print: { read: isOn, commands: RESTORE, help: 'Print the saved ConfigMaps as manifests, and change nothing. Secrets are never printed.' },
-  pin: { read: isOn, commands: RESTORE, help: 'Annotate restored objects with cfg-gc/keep, so that later runs keep them.' },
-  identity: { isCommon: true, value: 'FILE', read: optional(asText), commands: RESTORE, help: 'The age key file that decrypts Secrets.' },
+  list: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'List the runs that have a backup, or the objects in RUN.' },
+  since: { ...DURATION, commands: RESTORE, commonIn: RESTORE, help: 'With --list, show only the runs of this last period, such as 7d.' },
+  print: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'Print the saved ConfigMaps as manifests, and change nothing. Secrets are never printed.' },
+  pin: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'Annotate restored objects with cfg-gc/keep, so that later runs keep them.' },
+  identity: { value: 'FILE', read: optional(asText), commands: RESTORE, commonIn: RESTORE, help: 'The age key file that decrypts Secrets.' },
 } satisfies Group;
 
 // prettier-ignore
 const OUTPUT = {
-  output: { ...AS_IN_KUBECTL, short: 'o', isCommon: true, value: 'FORMAT', read: always(asText), help: 'Output format.' },
+  output: { ...AS_IN_KUBECTL, short: 'o', value: 'FORMAT', read: always(asText), commonIn: COMMANDS, help: 'Output format.' },
   'no-headers': { read: isOn, commands: ['prune', 'check', 'restore'], help: 'Print only the rows. The summary goes to stderr.' },
   'detailed-exitcode': { read: isOn, commands: PRUNE, help: 'With --dry-run or -f, exit 2 if something would be deleted.' },
   quiet: { read: isOn, commands: PRUNE, help: 'With -o json or yaml, print only that document. It includes all warnings and errors.' },
   events: { read: isOn, commands: PRUNE, help: 'After deleting, record a Kubernetes Event with the reason ConfigPruned and the deleted names.' },
   pushgateway: { value: 'URL', secret: true, read: optional(pushgatewayUrl), commands: PRUNE, help: "Send the run's metrics to this Prometheus Pushgateway." },
-  verbose: { ...AS_IN_KUBECTL, short: 'v', value: 'LEVEL', bare: '1', read: optional(wholeNumber), help: 'Log each request and its duration to stderr. Bodies and headers are never logged.' },
+  verbose: { ...AS_IN_KUBECTL, short: 'v', value: 'LEVEL', bare: '1', read: optional(wholeNumber), help: "Log each request and its duration, and kustomize's deprecation warnings, to stderr. Bodies and headers are never logged." },
   version: { read: isOn, commands: COMMANDS, help: 'Print the version.' },
-  help: { ...AS_IN_KUBECTL, short: 'h', read: isOn, help: 'Print this help.' },
+  help: { ...AS_IN_KUBECTL, short: 'h', read: isOn, help: 'Print the examples and the common flags.' },
 } satisfies Group;
 
 // prettier-ignore
@@ -172,8 +172,6 @@ export interface Flag extends Definition {
   group: string;
 }
 
-export const CONNECTION_GROUP = 'Connection, as in kubectl';
-
 /** The one table behind parsing, help, completion and the flag reference. */
 export const FLAGS: readonly Flag[] = Object.entries<Group>({
   Selection: SELECTION,
@@ -182,7 +180,7 @@ export const FLAGS: readonly Flag[] = Object.entries<Group>({
   Changes: CHANGES,
   Backups: BACKUPS,
   Output: OUTPUT,
-  [CONNECTION_GROUP]: CONNECTION,
+  'Connection, as in kubectl': CONNECTION,
 }).flatMap(([group, flags]) =>
   Object.entries(flags).map(([name, flag]) => ({ ...flag, name: name as FlagName, group })),
 );

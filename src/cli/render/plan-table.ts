@@ -1,7 +1,8 @@
 import type { ChalkInstance } from 'chalk';
 import type { Verdict } from '../../model/plan.ts';
+import { groupBy, unique } from '../../util/collections.ts';
 import { formatAge, formatBytes } from '../../util/units.ts';
-import { describeReasons, firstReason } from './reasons.ts';
+import { describeReasons, firstReason, WORDING } from './reasons.ts';
 import { objectColumns, tableLines } from './table.ts';
 
 export interface Layout {
@@ -16,25 +17,54 @@ export function paintAction(color: ChalkInstance, action: Verdict['action'], tex
   return action === 'delete' ? color.red(text) : color.green(text);
 }
 
+const MOST_UNFOLDED_ROWS = 40;
+
+/** One version, or several that a family keeps for the same reason. */
+type Row = readonly [Verdict, ...Verdict[]];
+
 export function planTable(
   verdicts: readonly Verdict[],
   now: number,
   { wide, withNamespace, headers, color, screenWidth }: Layout,
 ): string[] {
-  return tableLines<Verdict>(
+  const folds = screenWidth !== undefined && headers && !wide && verdicts.length > MOST_UNFOLDED_ROWS;
+  const rows = folds ? folded(verdicts) : verdicts.map((verdict): Row => [verdict]);
+  const lines = tableLines<Row>(
     [
-      ...objectColumns<Verdict>(({ object }) => object, withNamespace),
-      wide && { header: 'FAMILY', text: ({ object }) => object.family },
-      wide && { header: 'SIZE', text: ({ object }) => formatBytes(object.bytes).replace(' ', '') },
-      { header: 'AGE', text: ({ object }) => formatAge(object.createdAt, now) },
-      { header: 'ACTION', text: ({ action }) => action, paint: (_, { action }) => paintAction(color, action) },
-      {
-        header: 'REASON',
-        text: (verdict) => (wide ? describeReasons(verdict).join('; ') : firstReason(verdict)),
-      },
+      ...objectColumns<Row>(objectOf, withNamespace),
+      wide && { header: 'FAMILY', text: ([{ object }]) => object.family },
+      wide && { header: 'SIZE', text: ([{ object }]) => formatBytes(object.bytes).replace(' ', '') },
+      { header: 'AGE', text: (row) => ageOf(row, now) },
+      { header: 'ACTION', text: ([{ action }]) => action, paint: (_, [{ action }]) => paintAction(color, action) },
+      { header: 'REASON', text: (row) => (wide ? describeReasons(row[0]).join('; ') : reasonOf(row)) },
     ],
-    verdicts,
+    rows,
     headers,
     screenWidth,
   );
+  return rows.length < verdicts.length ? [...lines, '', 'Kept versions are folded; -o wide lists each one.'] : lines;
+}
+
+/** Each row stands where its newest version would. */
+function folded(verdicts: readonly Verdict[]): Row[] {
+  return [...groupBy(verdicts, ({ family }) => family).values()]
+    .flatMap((members) => [
+      ...groupBy(members, (each) => (each.action === 'keep' ? each.reasons[0].code : each)).values(),
+    ])
+    .flatMap(([first, ...others]): Row[] => (first ? [[first, ...others]] : []));
+}
+
+function objectOf([{ object }, ...others]: Row): Verdict['object'] {
+  return others.length === 0 ? object : { ...object, name: `${object.family} (${others.length + 1} versions)` };
+}
+
+/** As in `3d`, or `3d-20d`. */
+function ageOf(row: Row, now: number): string {
+  return unique([row[0], row.at(-1)].map((verdict) => formatAge(verdict?.object.createdAt, now))).join('-');
+}
+
+function reasonOf([first, ...others]: Row): string {
+  const reason = firstReason(first);
+  const isShared = others.every((other) => firstReason(other) === reason);
+  return isShared || first.action !== 'keep' ? reason : WORDING[first.reasons[0].code].tally;
 }

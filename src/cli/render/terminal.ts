@@ -52,8 +52,9 @@ export class Terminal {
     return ['table', 'wide', 'summary'].includes(this.settings.output);
   }
 
+  /** Absent for a pipe or a file. */
   get screenWidth(): number | undefined {
-    return (this.host.stdout.isTTY && this.host.stdout.columns) || undefined;
+    return this.host.stdout.isTTY ? this.host.stdout.columns || Infinity : undefined;
   }
 
   get canAsk(): boolean {
