@@ -6,11 +6,18 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
+function chosenVersion(variable, example) {
+  const version = process.env[variable] || undefined;
+  if (version && !/^\d+\.\d+(\.\d+)?$/.test(version))
+    throw new Error(`${variable} must be a version such as ${example}, not "${version}"`);
+  return version;
+}
+
 /** Set CFG_GC_KUBERNETES, for example to 1.29, to run the control plane and kubectl of that version. */
-const CHOSEN_KUBERNETES = process.env.CFG_GC_KUBERNETES || undefined;
-if (CHOSEN_KUBERNETES && !/^1\.\d+(\.\d+)?$/.test(CHOSEN_KUBERNETES))
-  throw new Error(`CFG_GC_KUBERNETES must be a version such as 1.29, not "${CHOSEN_KUBERNETES}"`);
+const CHOSEN_KUBERNETES = chosenVersion('CFG_GC_KUBERNETES', '1.29');
 const KUBERNETES = CHOSEN_KUBERNETES ?? '1.34';
+/** Set CFG_GC_ARGO_CD, for example to 2.12, to test against that version. */
+const ARGO_CD = chosenVersion('CFG_GC_ARGO_CD', '2.12') ?? '3.4';
 
 /** A set with a `version` has a cache folder of its own, and is never taken from PATH, which may have any version. */
 const SETS = {
@@ -22,6 +29,11 @@ const SETS = {
   helm: { programs: ['helm'], packages: ['kubernetes-helm=4.2'], version: '4.2' },
   helm3: { programs: ['helm'], packages: ['kubernetes-helm=3.19'], version: '3.19' },
   flux: { programs: ['flux'], packages: ['flux=2.8'] },
+  argocd: { programs: ['argocd'], packages: [`argocd-cli=${ARGO_CD}`], version: ARGO_CD },
+  redis: { programs: ['redis-server'], packages: ['redis-server'] },
+  kustomize: { programs: ['kustomize'], packages: ['kustomize=5.8'], version: '5.8' },
+  // conda-forge has no kustomize 4, but this kubectl has 4.5.7 built in.
+  kustomize4: { programs: ['kubectl'], packages: ['kubernetes-client=1.25'], version: '4.5' },
   krew: { programs: ['kubectl-krew'], packages: ['kubectl-krew'] },
 };
 
@@ -63,5 +75,9 @@ export function howToGet(set) {
 /** A developer may lack a program; CI may not. */
 export function reportSkipped(tests, remedy) {
   if (process.env.CI === 'true') throw new Error(`${tests} cannot run: ${remedy}`);
+  warnSkipped(tests, remedy);
+}
+
+export function warnSkipped(tests, remedy) {
   console.error(`\n!!!!! SKIPPING ${tests}: ${remedy} !!!!!\n`);
 }

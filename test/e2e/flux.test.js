@@ -1,19 +1,17 @@
 // Flux's objects, checked strictly against its real CRDs. No controller runs, so the tests write the status.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { loadAll } from 'js-yaml';
+import { load } from 'js-yaml';
 import { beforeAll, expect, inject, test } from 'vitest';
 import { onClusterWith, ownCluster } from '../support/cluster.js';
 import { recipeWith } from '../support/recipes.js';
 import { pathOf } from '../../harness/api.js';
 import { custom } from '../../harness/custom-kinds.js';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
-import { installFluxKinds } from '../../harness/flux.js';
+import { fluxApp, installFluxKinds } from '../../harness/flux.js';
 import { deployment, family, nameOf, namesOf } from '../../harness/objects.ts';
-import { succeed } from '../../harness/processes.js';
 import { findPrograms, howToGet } from '../../harness/programs.js';
 
 const flux = inject('plane') && findPrograms('flux')?.flux;
+const RECIPE = load(recipeWith('fluxcd.io/prune: disabled')).spec;
 const STRICT = '?fieldValidation=Strict';
 
 const kustomization = (name, spec) =>
@@ -56,23 +54,21 @@ onClusterWith(
     expect(await api.names(namespace)).toEqual(namesOf([old, current]));
   });
 
-  test("the recipe opts in what Flux builds, and Flux's own label finds the revisions from before it", async () => {
-    const [namespace, folder] = [await cluster.namespace(), cluster.tempFolder()];
-    const spec = { targetNamespace: namespace, postBuild: { substitute: { region: 'north' } } };
-    const file = cluster.tempFile(JSON.stringify(kustomization('web', spec)));
-    const deploy = async (revision, recipe = '') => {
-      const generator = `configMapGenerator: [{name: settings, literals: ["key=\${region}-${revision}"]}]\n`;
-      writeFileSync(join(folder, 'kustomization.yaml'), generator + recipe);
-      const flags = ['-n', 'default', '--path', folder, '--kustomization-file', file, '--dry-run'];
-      const [built] = loadAll(await succeed(cluster.start(flux, ['build', 'kustomization', 'web', ...flags])));
-      await cluster.api.apply(built);
+  test("the recipe opts in what Flux builds, and Flux's own label finds the versions from before it", async () => {
+    const app = await fluxApp(cluster, flux, { postBuild: { substitute: { region: 'north' } } });
+    const deploy = async (version) => {
+      const [built] = await app.reconcile({
+        configMapGenerator: [{ name: 'settings', literals: [`key=\${region}-${version}`] }],
+      });
       return built;
     };
-    const recipe = recipeWith('fluxcd.io/prune: disabled');
-    const [unlabeled, old, current] = [await deploy(1), await deploy(2, recipe), await deploy(3, recipe)];
-    await cluster.api.create(deployment(namespace, 'web', [current]));
+    const unlabeled = await deploy(1);
+    await app.change(RECIPE);
+    const [old, current] = [await deploy(2), await deploy(3)];
+    expect(current.metadata.annotations).toEqual({ 'kustomize.toolkit.fluxcd.io/prune': 'disabled' });
+    await cluster.api.create(deployment(app.namespace, 'web', [current]));
 
-    const preview = (...flags) => cluster.report(['-n', namespace, ...PREVIEW, ...flags]);
+    const preview = (...flags) => cluster.report(['-n', app.namespace, ...PREVIEW, ...flags]);
     expect(named(await preview(), 'delete')).toEqual([nameOf(old)]);
     expect(codesOf(await preview('--include-unlabeled'), nameOf(unlabeled))).toContain('unverified');
     expect(named(await preview('-l', 'kustomize.toolkit.fluxcd.io/name'), 'delete')).toEqual(namesOf([unlabeled, old]));
