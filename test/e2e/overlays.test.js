@@ -1,11 +1,13 @@
-// Overlays that were written for the deploy/ folders of 0.1 and 0.2. They need kubectl, and no server.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+// Overlays on deploy/, also those that were written for 0.1 and 0.2. They need kubectl, and no server.
+import { cpSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { expect, test } from 'vitest';
+import { succeed } from '../../harness/processes.js';
 import { ROOT } from '../../harness/programs.js';
+import { VERSION } from '../../src/util/version.ts';
 import { cluster, onCluster } from '../support/cluster.js';
-import { overlay } from '../support/cronjob.js';
+import { overlay, releasedFiles } from '../support/cronjob.js';
 
 const ARGS = '/spec/jobTemplate/spec/template/spec/containers/0/args';
 const ROLLOUTS = { apiGroups: ['argoproj.io'], resources: ['rollouts'], verbs: ['list'] };
@@ -87,5 +89,23 @@ onCluster.concurrent('deploy/', () => {
     });
     expect(args.filter((arg) => /grace|events/.test(arg))).toEqual(['--grace=6d']);
     expect(rules.slice(2)).toEqual([ROLLOUTS]);
+  });
+
+  test("the manual's remote base gives install.yaml, with its patch", async () => {
+    const repository = cluster.tempFolder();
+    cpSync(join(ROOT, 'deploy'), join(repository, 'deploy'), { recursive: true });
+    const commit = 'git -c user.name=test -c user.email=test@example.com commit -qm test';
+    const script = `git init -q && git add -A && ${commit} && git tag v${VERSION}`;
+    await succeed(cluster.start('sh', ['-c', script], { cwd: repository }));
+    const [, recipe] = /```yaml\n(resources:\n {2}- REPOSITORY.*?)```/s.exec(
+      readFileSync(join(ROOT, 'docs/cronjob.md'), 'utf8'),
+    );
+    const file = cluster.tempFile(recipe.replaceAll('REPOSITORY', `file://${repository}`), 'kustomization.yaml');
+
+    const release = await releasedFiles(cluster, 'registry.example.com/kubectl-cfg-gc');
+    const install = readFileSync(join(release, 'install.yaml'), 'utf8');
+    expect(loadAll(await cluster.kubectl(['kustomize', dirname(file)]))).toEqual(
+      loadAll(install.replace(/^( *- )--events\n/m, '$&$1--namespace-limit=500\n')),
+    );
   });
 });
