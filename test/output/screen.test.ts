@@ -36,8 +36,8 @@ describe('a long table', () => {
     const rows = await rowsOf(objects, [], 200);
     expect(rows.filter((row) => row[3] === 'keep').map(([kind, name, , , reason]) => [kind, name, reason])).toEqual([
       ['ConfigMap', nameOf(web.at(-1)), 'in use by Deployment/web'],
-      ['ConfigMap', 'web (10 versions)', 'within the limit of 10 (Deployment/web)'],
-      ['Secret', 'web (10 versions)', 'in use by Deployment/web'],
+      ['ConfigMap', 'web (10 kept)', 'within the limit of 10 (Deployment/web)'],
+      ['Secret', 'web (10 kept)', 'in use by Deployment/web'],
     ]);
     const deleted = rows.filter((row) => row[3] === 'delete').map(([, name]) => name);
     expect(deleted).toEqual(web.slice(0, 20).map(nameOf).reverse());

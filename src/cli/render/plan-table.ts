@@ -54,8 +54,9 @@ function folded(verdicts: readonly Verdict[]): Row[] {
     .flatMap(([first, ...others]): Row[] => (first ? [[first, ...others]] : []));
 }
 
+/** No wider than a name with its hash, to leave room for the reason. */
 function objectOf([{ object }, ...others]: Row): Verdict['object'] {
-  return others.length === 0 ? object : { ...object, name: `${object.family} (${others.length + 1} versions)` };
+  return others.length === 0 ? object : { ...object, name: `${object.family} (${others.length + 1} kept)` };
 }
 
 /** As in `3d`, or `3d-20d`. */

@@ -38,18 +38,18 @@ const CAUSES: Retelling[] = [
   ['trouble configuring builtin ([A-Za-z0-9]+) with config', 'the settings of a $1 are not valid'],
 ];
 
-const PLACES: Retelling[] = [
+const FOLDER: Retelling = [`(?:recursed accumulation of|couldn't make target for) path '${PATH}':`, 'in $1'];
+const FILES: Retelling[] = [
   [String.raw`env source files: \[${PATH}\]:`, 'in $1'],
   [`(?:accumulating|merging) resources from '${PATH}':`, 'in $1'],
-  [`(?:recursed accumulation of|couldn't make target for) path '${PATH}':`, 'in $1'],
 ];
 
-/** The cause of a failed build, and then where it lies, from the outside in. */
+/** The cause of a failed build, the innermost base that it lies in, and the file there, as far as they are known. */
 export function retellError(said: string): string[] {
   const [cause] = CAUSES.flatMap((retelling) => retold(said, retelling));
-  const places = PLACES.flatMap((retelling) => retold(said, retelling)).sort((a, b) => a.index - b.index);
-  // Each folder is named twice: as it was written, and in full. The last two places are enough to find a file.
-  return [cause?.text ?? [], unique(places.map(({ text }) => text)).slice(-2)].flat();
+  const folder = retold(said, FOLDER).at(-1);
+  const [file] = FILES.flatMap((retelling) => retold(said.slice(folder?.index), retelling));
+  return [cause, folder, file].flatMap((part) => part?.text ?? []);
 }
 
 function retold(said: string, [pattern, words]: Retelling): { index: number; text: string }[] {
