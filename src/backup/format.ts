@@ -7,7 +7,12 @@ import { at, isObject, parseJson, stringAt, type JsonObject } from '../util/json
 /** Every version that was ever released must stay readable; each has a fixture among the tests. */
 export const FORMAT_VERSION = 1;
 
-export const FILES = { manifest: 'run.json', entries: 'objects.jsonl', outcomes: 'outcomes.json' };
+export const FILES = {
+  manifest: 'run.json',
+  nextManifest: 'run.json.new',
+  entries: 'objects.jsonl',
+  outcomes: 'outcomes.json',
+};
 
 /** A folder has this ending until all of it is on disk. Nothing has been deleted by then. */
 export const UNFINISHED = '.partial';

@@ -2,7 +2,7 @@ import { closeSync, fsyncSync, mkdirSync, openSync, readSync, renameSync, rmSync
 import { dirname, join } from 'node:path';
 import { idOf, type ConfigKind, type ConfigName } from '../model/names.ts';
 import { codeOf, Failure, messageOf } from '../util/failure.ts';
-import type { JsonObject } from '../util/json.ts';
+import { objectAt, parseJson, type JsonObject } from '../util/json.ts';
 import type { Encrypt } from './encryption.ts';
 import { newRunName } from './folder.ts';
 import { decodeEntry, encodeEntry, FILES, FORMAT_VERSION, UNFINISHED, type Manifest } from './format.ts';
@@ -19,6 +19,9 @@ export class BackupWriter {
   readonly folder: string;
   private readonly settings: BackupSettings;
   private readonly places = new Map<string, { position: number; length: number }>();
+  private readonly objects: Manifest['objects'] = [];
+  private committing?: Promise<undefined>;
+  private isWhole = false;
   private entries?: number;
   private size = 0;
 
@@ -35,13 +38,19 @@ export class BackupWriter {
     return kind === 'ConfigMap';
   }
 
-  async add({ kind, namespace, name }: ConfigName, whole: JsonObject): Promise<void> {
-    const content = this.readsBack(kind) ? { object: whole } : { age: await this.encrypted(whole) };
-    const entry = { kind, namespace, name, ...content };
-    const line = Buffer.from(encodeEntry(entry));
-    this.guarded(() => writeFileSync(this.file(), line));
-    this.places.set(idOf(entry), { position: this.size, length: line.length });
-    this.size += line.length;
+  async add({ kind, namespace, name }: ConfigName, json: Buffer | undefined): Promise<void> {
+    if (json) {
+      const text = json.toString();
+      const content = this.readsBack(kind)
+        ? { object: objectAt(parseJson(text)) }
+        : { age: await this.encrypted(text) };
+      const line = Buffer.from(encodeEntry({ kind, namespace, name, ...content }));
+      this.guarded(() => writeFileSync(this.file(), line));
+      this.places.set(idOf({ kind, namespace, name }), { position: this.size, length: line.length });
+      this.size += line.length;
+    }
+    this.objects.push({ kind, namespace, name, saved: json !== undefined });
+    this.committing = undefined;
   }
 
   read(object: ConfigName): JsonObject | undefined {
@@ -53,48 +62,53 @@ export class BackupWriter {
     return typeof entry === 'object' && 'object' in entry ? entry.object : undefined;
   }
 
-  /** When this returns, the backup survives a crash of the machine. */
-  async commit(objects: readonly ConfigName[]): Promise<void> {
-    const manifest: Manifest = {
-      format: FORMAT_VERSION,
-      cluster: await this.settings.describeCluster(objects),
-      objects: objects.map(({ kind, namespace, name }) => ({
-        kind,
-        namespace,
-        name,
-        saved: this.places.has(idOf({ kind, namespace, name })),
-      })),
-    };
-    this.guarded(() => {
-      fsyncSync(this.file());
-      writeDurably(join(this.folder + UNFINISHED, FILES.manifest), manifest);
-      syncFolder(this.folder + UNFINISHED);
-      renameSync(this.folder + UNFINISHED, this.folder);
-      syncFolder(dirname(this.folder));
-      syncFolder(dirname(dirname(this.folder)));
-    });
+  /** All that was added, in every namespace. When this returns, the backup survives a crash of the machine. */
+  commit(): Promise<undefined> {
+    return (this.committing ??= this.writeManifest());
   }
 
   /** Notes what stayed after all. Without the note `restore` tries those too, and finds that they exist. */
-  finish(notDeleted: readonly string[]): void {
+  async finish({ notDeleted, inDoubt }: { notDeleted: readonly string[]; inDoubt: readonly string[] }): Promise<void> {
     closeSync(this.file());
     try {
-      writeDurably(join(this.folder, FILES.outcomes), { notDeleted });
+      writeDurably(join(this.folder, FILES.outcomes), { notDeleted, inDoubt });
     } catch {
       // The backup itself is whole.
     }
   }
 
   /** For a run that deleted nothing, which must not become the "last run". */
-  discard(): void {
+  async discard(): Promise<void> {
     if (this.entries === undefined) return;
     closeSync(this.entries);
     for (const folder of [this.folder + UNFINISHED, this.folder]) rmSync(folder, { recursive: true, force: true });
   }
 
-  private encrypted(whole: JsonObject): Promise<string> {
+  private async writeManifest(): Promise<undefined> {
+    const { objects } = this;
+    const manifest: Manifest = {
+      format: FORMAT_VERSION,
+      cluster: await this.settings.describeCluster(objects),
+      objects,
+    };
+    this.guarded(() => {
+      fsyncSync(this.file());
+      const folder = this.isWhole ? this.folder : this.folder + UNFINISHED;
+      // A later round replaces the manifest, and a kill must leave the old one or the new one.
+      writeDurably(join(folder, FILES.nextManifest), manifest);
+      renameSync(join(folder, FILES.nextManifest), join(folder, FILES.manifest));
+      syncFolder(folder);
+      if (this.isWhole) return;
+      renameSync(folder, this.folder);
+      this.isWhole = true;
+      syncFolder(dirname(this.folder));
+      syncFolder(dirname(dirname(this.folder)));
+    });
+  }
+
+  private encrypted(json: string): Promise<string> {
     if (!this.settings.encrypt) throw new Error('a Secret is never saved unencrypted');
-    return this.settings.encrypt(JSON.stringify(whole));
+    return this.settings.encrypt(json);
   }
 
   /** The file of entries, which the first use creates. */

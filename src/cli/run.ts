@@ -1,13 +1,14 @@
-import { Client } from '../cluster/http/client.ts';
 import { serverName } from '../cluster/config/target.ts';
 import { Failure } from '../util/failure.ts';
 import type { Host } from '../util/host.ts';
 import { formatDuration, LONGEST_TIMER } from '../util/units.ts';
 import { VERSION } from '../util/version.ts';
 import { check } from './commands/check.ts';
+import { connect } from './commands/connection.ts';
 import { explain } from './commands/explain.ts';
 import { graph } from './commands/graph.ts';
 import type { Invocation, Report } from './commands/invocation.ts';
+import type { Connection } from './commands/ports.ts';
 import { prune } from './commands/prune.ts';
 import { restore } from './commands/restore.ts';
 import { complete } from './complete.ts';
@@ -15,7 +16,7 @@ import { parseArguments } from './flags/argv.ts';
 import { checkConflicts } from './flags/conflicts.ts';
 import { helpFor, optionsFor } from './flags/help.ts';
 import { parseOperands, parseOptionsOperands } from './flags/operands.ts';
-import { connectionOf, dryRunOf } from './flags/options.ts';
+import { dryRunOf } from './flags/options.ts';
 import type { Command } from './flags/table.ts';
 import { Terminal } from './render/terminal.ts';
 
@@ -28,11 +29,11 @@ const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
 };
 
 /** Runs one command line and gives the exit code. */
-export async function run(argv: readonly string[], host: Host): Promise<number> {
+export async function run(argv: readonly string[], host: Host, connectTo = connect): Promise<number> {
   const { signal } = host.stop;
   let terminal = new Terminal(host, { output: documentFormatIn(argv) });
   let dryRun = asksForPreview(argv);
-  let client: Client | undefined;
+  let connection: Connection | undefined;
   let report: Report = {};
   try {
     if (argv[0] === '__complete') return await printed(terminal, await complete(argv.slice(1), host));
@@ -49,18 +50,19 @@ export async function run(argv: readonly string[], host: Host): Promise<number> 
     terminal = new Terminal(host, flags);
     dryRun = dryRunOf(flags) !== 'none';
     if (flags.timeout) stopAfter(flags.timeout, host);
-    client =
-      flags.filename.length > 0 || flags.list ? undefined : new Client(connectionOf(flags), host, terminal.debug);
-    report = await HANDLERS[args.command]({ args, flags, operands, client, host, terminal, signal });
+    connection = flags.filename.length > 0 || flags.list ? undefined : connectTo(flags, host, terminal.debug);
+    const client = connection?.client;
+    report = await HANDLERS[args.command]({ args, flags, operands, connection, client, host, terminal, signal });
     signal.throwIfAborted();
   } catch (error) {
     terminal.fail(error);
     if (signal.aborted) terminal.fail(signal.reason);
   } finally {
-    client?.close();
+    connection?.close();
   }
   const { findings, ...fields } = report;
-  const cluster = client && { context: client.target.context, server: serverName(client.target.server) };
+  const target = connection?.target;
+  const cluster = target && { context: target.context, server: serverName(target.server) };
   return (await terminal.finish({ version: 1, dryRun, items: [], ...cluster, ...fields })) || (findings ? 2 : 0);
 }
 

@@ -1,4 +1,5 @@
-import type { Snapshot } from './snapshot.ts';
+import { groupBy } from '../util/collections.ts';
+import type { Generated, Snapshot } from './snapshot.ts';
 
 /**
  * All that either snapshot saw, and the later one's version of an object that both have. A read that was partial,
@@ -22,4 +23,11 @@ function joined<T>(earlier: ReadonlyMap<string, T>, later: ReadonlyMap<string, T
   const all = new Map(earlier);
   for (const [key, value] of later) all.set(key, value);
   return all;
+}
+
+/** Only these objects and what they name, for judging them after they have left the cluster. */
+export function remnantOf(snapshot: Snapshot, objects: readonly Generated[]): Snapshot {
+  const generated = new Map(objects.map((object) => [object.id, object]));
+  const mentions = [...snapshot.references.values()].flat().filter(({ referrer }) => generated.has(referrer.id));
+  return { ...snapshot, generated, references: groupBy(mentions, ({ target }) => target), labelConsumers: [] };
 }

@@ -17,12 +17,13 @@ export type Outcome =
   | { code: 'deleted' }
   | { code: 'gone' }
   | { code: 'marked' | 'unmarked' }
-  | { code: 'skipped'; why: 'changed' | 'stopped' | 'no-room' }
+  | { code: 'skipped'; why: 'changed' | 'stopped' | 'no-room' | 'backup-full' }
   | { code: 'skipped'; why: 'cannot-come-back'; by: 'admission' | 'quota'; error: string }
   | { code: 'skipped'; why: 'needed'; reason: KeepReason }
   /** Without a reason if the check after deleting failed, so that it is not known whether the object is needed. */
   | { code: 'restored'; reason?: KeepReason; ownershipError?: string }
-  | { code: 'failed' | 'unknown'; error: string };
+  /** `stopsNamespace` is for a webhook that is down or a request that hangs, which the next would meet too. */
+  | { code: 'failed' | 'unknown'; error: string; stopsNamespace?: boolean };
 
 /** A deleted object that is needed again and could not be put back. */
 export interface Loss {
@@ -36,10 +37,10 @@ export interface SweepResult {
   /** By id. */
   outcomes: ReadonlyMap<string, Outcome>;
   losses: readonly Loss[];
-  /** What ended the sweep early, or kept it from checking. */
+  /** What ended the sweep early, everywhere or in one namespace, or kept it from checking. */
   errors: readonly unknown[];
   /** Absent if nothing was deleted, or backups are off. */
-  backup?: { run: string; folder: string };
+  backup?: { run: string; folder?: string };
 }
 
 /** Deleted by this run, for sure or perhaps. */

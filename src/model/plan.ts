@@ -90,11 +90,18 @@ export interface MarkChange {
 export type Dropped =
   { code: 'gone' } | { code: 'skipped'; why: 'changed' } | { code: 'skipped'; why: 'needed'; reason: KeepReason };
 
+/** The references that generated objects make, by the id of the object at each end. */
+export interface MentionGraph {
+  from: ReadonlyMap<string, readonly Reference[]>;
+  to: ReadonlyMap<string, readonly Reference[]>;
+}
+
 export interface Plan {
   /** By the server's clock. */
   now: number;
   /** One for each candidate: by family, newest first. */
   verdicts: readonly Verdict[];
+  mentions: MentionGraph;
   markChanges: readonly MarkChange[];
   /** By id, what a saved plan deletes and this one does not, and why. */
   dropped: ReadonlyMap<string, Dropped>;

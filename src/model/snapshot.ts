@@ -44,8 +44,6 @@ export interface Generated extends ConfigName {
   /** A label or its content shows that it really was generated. */
   verified: boolean;
   pinned: boolean;
-  /** Reflector or kubernetes-replicator made it, unasked, from an object in another namespace. */
-  automaticCopy: boolean;
   pushesCopies: boolean;
   /** Of `--grace`. A mark that a later write has voided has no time. */
   mark?: { since?: number };
@@ -81,6 +79,8 @@ export interface Reference {
   optional?: boolean;
   /** Nothing near the referrer has the name, so it is taken to mean this object. */
   far?: boolean;
+  /** From a copy that nobody asked for. It keeps its target only while something uses the copy. */
+  whileUsed?: boolean;
 }
 
 /** An object that picks ConfigMaps or Secrets by their labels, and not by name. */

@@ -2,7 +2,7 @@ import { workloadOf } from '../model/history.ts';
 import { idOf } from '../model/names.ts';
 import type { Family, Limit, Policy } from '../model/plan.ts';
 import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
-import { compareText, groupBy } from '../util/collections.ts';
+import { compareText } from '../util/collections.ts';
 
 const DEFAULT_LIMIT: Limit = { revisions: 10, from: 'default' };
 
@@ -16,9 +16,17 @@ export function familyIdOf({
   return `${namespace} ${kind} ${family} ${scheme}`;
 }
 
-/** `usesOf` gives the references that make an object "referenced". */
-export function familiesOf(snapshot: Snapshot, policy: Policy, usesOf: (object: Generated) => Reference[]): Family[] {
-  return [...groupBy(snapshot.generated.values(), familyIdOf)]
+/** The families of these objects. `usesOf` gives the references that make an object "referenced". */
+export function familiesOf(
+  objects: readonly Generated[],
+  snapshot: Snapshot,
+  policy: Policy,
+  usesOf: (object: Generated) => Reference[],
+): Family[] {
+  const groups = new Map<string, Generated[]>();
+  for (const object of objects) groups.set(familyIdOf(object), []);
+  for (const object of snapshot.generated.values()) groups.get(familyIdOf(object))?.push(object);
+  return [...groups]
     .sort(([a], [b]) => compareText(a, b))
     .map(([, group]) => {
       const members = group.sort(newestFirst);

@@ -1,22 +1,29 @@
-import { toDelete, type DeleteReason, type Family, type KeepReason, type Policy, type Verdict } from '../model/plan.ts';
-import { isDeclared, referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { toDelete, type Family, type MentionGraph, type Policy, type Verdict } from '../model/plan.ts';
+import { isDeclared, referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { familiesOf } from './families.ts';
 import { graceReason, isDue } from './grace.ts';
-import { findUses, mentionsByGenerated } from './referenced.ts';
-import { isAbandoned, reasonsToKeep } from './rules.ts';
+import { mentionGraphOf } from './mention-graph.ts';
+import { findUses } from './referenced.ts';
+import { showsUse, verdictOn } from './rules.ts';
 
 /**
  * The one definition of "needed". The plan, every re-check and the put-back ask it, each about its own candidates.
  * An object that is no candidate stays. Gives the verdicts by family, newest first.
  */
-export function judge(snapshot: Snapshot, policy: Policy, candidates: readonly Generated[]): Verdict[] {
+export function judge(
+  snapshot: Snapshot,
+  policy: Policy,
+  candidates: readonly Generated[],
+  graph = mentionGraphOf(snapshot),
+): Verdict[] {
+  const families = firstPass(snapshot, policy, graph, candidates);
+  const verdicts = secondPass(snapshot, policy, graph, families, candidates);
   const { grace } = policy;
-  const verdicts = applyRules(snapshot, policy, candidates);
   if (grace === undefined) return verdicts;
 
   // All that is unused waits at the same time, and what still waits keeps what it mentions.
   const due = toDelete({ verdicts }).filter((object) => isDue(object, grace, snapshot.now));
-  const going = new Set(toDelete({ verdicts: applyRules(snapshot, policy, due) }));
+  const going = new Set(toDelete({ verdicts: secondPass(snapshot, policy, graph, families, due) }));
   return verdicts.map((verdict) =>
     verdict.action === 'keep' || going.has(verdict.object)
       ? verdict
@@ -24,66 +31,67 @@ export function judge(snapshot: Snapshot, policy: Policy, candidates: readonly G
   );
 }
 
-function applyRules(snapshot: Snapshot, policy: Policy, candidates: readonly Generated[]): Verdict[] {
-  const candidateIds = new Set(candidates.map(({ id }) => id));
-  const usesOf = findUses(snapshot);
-  const families = familiesOf(snapshot, policy, usesOf);
-  const familyOf = new Map(families.flatMap((family) => family.members.map(({ id }) => [id, family] as const)));
+/**
+ * What is referenced, and from that each family's limit. A family is always taken whole, so a narrower run sees the
+ * same limits. Only the families that have a candidate, or a member that names something, can bear on a verdict.
+ */
+function firstPass(
+  snapshot: Snapshot,
+  policy: Policy,
+  graph: MentionGraph,
+  candidates: readonly Generated[],
+): Family[] {
+  const namers = [...graph.from.keys()].flatMap((id) => snapshot.generated.get(id) ?? []);
+  return familiesOf([...candidates, ...namers], snapshot, policy, findUses(snapshot, graph));
+}
 
-  // The second pass: whatever stays, for any reason, keeps what it mentions, at any depth.
-  const keepers = new Set<string>();
+/** The keep rules. Whatever stays, for any reason, keeps what it mentions, at any depth. */
+function secondPass(
+  snapshot: Snapshot,
+  policy: Policy,
+  graph: MentionGraph,
+  families: readonly Family[],
+  candidates: readonly Generated[],
+): Verdict[] {
+  const candidateIds = new Set(candidates.map(({ id }) => id));
+  const familyOf = new Map<string, Family>();
+  for (const family of families)
+    for (const { id } of family.members) if (graph.from.has(id) || graph.to.has(id)) familyOf.set(id, family);
+  /** The mentions by generated objects that stay. */
+  const standing = new Set<Reference>();
   const mentionedFamilies = new Set(
     families.filter(({ members }) => members.some((object) => referencesTo(snapshot, object).some(isDeclared))),
   );
-  const reasonsFor = (object: Generated, family: Family): KeepReason[] => {
+  const verdictFor = (object: Generated, family: Family): Verdict => {
     const references = referencesTo(snapshot, object).filter(
-      ({ referrer: { id } }) => !snapshot.generated.has(id) || keepers.has(id),
+      (reference) => standing.has(reference) || !snapshot.generated.has(reference.referrer.id),
     );
-    return reasonsToKeep({
-      object,
-      family,
-      references,
-      hasMentionedMember: mentionedFamilies.has(family),
-      snapshot,
-      policy,
-    });
+    const hasMentionedMember = mentionedFamilies.has(family);
+    return verdictOn({ object, family, references, hasMentionedMember, snapshot, policy });
   };
-  const mentions = mentionsByGenerated(snapshot);
-  const addKeepersOf = (family: Family): void => {
-    for (const object of family.members) {
-      if (!mentions.has(object.id)) continue;
-      const reasons = reasonsFor(object, family);
-      const isKeeper = object.automaticCopy
-        ? reasons.some(showsUse)
-        : reasons.length > 0 || !candidateIds.has(object.id);
-      if (isKeeper) keepers.add(object.id);
-    }
-  };
-  families.forEach(addKeepersOf);
-  // A set's iterator also visits what is added on the way.
-  for (const id of keepers) {
-    for (const target of mentions.get(id) ?? []) {
-      keepers.add(target);
-      const family = familyOf.get(target);
-      if (!family || mentionedFamilies.has(family)) continue;
-      mentionedFamilies.add(family);
-      addKeepersOf(family);
+
+  // An object is looked at again when something that stays comes to mention it, or one of its family.
+  const toLookAt = new Set(graph.from.keys());
+  const mentioned = new Set<string>();
+  for (const id of toLookAt) {
+    toLookAt.delete(id);
+    const [object, family, mentions] = [snapshot.generated.get(id), familyOf.get(id), graph.from.get(id)];
+    if (!object || !family || !mentions) continue;
+    const { action, reasons } = verdictFor(object, family);
+    const stays = action === 'keep' || !candidateIds.has(id);
+    for (const mention of mentions.filter(({ whileUsed }) => (whileUsed ? reasons.some(showsUse) : stays))) {
+      standing.add(mention);
+      const { target } = mention;
+      if (!mentioned.has(target)) toLookAt.add(target);
+      mentioned.add(target);
+      const relatives = familyOf.get(target);
+      if (!relatives || mentionedFamilies.has(relatives)) continue;
+      mentionedFamilies.add(relatives);
+      for (const member of relatives.members) toLookAt.add(member.id);
     }
   }
 
-  const verdictFor = (object: Generated, family: Family): Verdict => {
-    const [first, ...others] = reasonsFor(object, family);
-    if (first) return { object, family, action: 'keep', reasons: [first, ...others] };
-    const goesWhole = isAbandoned({ family, policy, hasMentionedMember: mentionedFamilies.has(family) });
-    const reason: DeleteReason = goesWhole ? { code: 'orphaned' } : { code: 'superseded', limit: family.limit };
-    return { object, family, action: 'delete', reasons: [reason] };
-  };
   return families.flatMap((family) =>
     family.members.filter(({ id }) => candidateIds.has(id)).map((object) => verdictFor(object, family)),
   );
-}
-
-/** An automatic copy keeps its source only if somebody wants the copy. */
-function showsUse({ code }: KeepReason): boolean {
-  return ['in-use', 'rollback', 'mentioned', 'declared', 'selected', 'pinned'].includes(code);
 }

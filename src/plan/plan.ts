@@ -2,15 +2,23 @@ import { resourceOf } from '../model/names.ts';
 import type { Dropped, Plan, Policy, Selection, Verdict } from '../model/plan.ts';
 import { referencesTo, type Snapshot } from '../model/snapshot.ts';
 import { markChangesFor } from './grace.ts';
+import { mentionGraphOf } from './mention-graph.ts';
 import { judge } from './needed.ts';
 import { leftOutBy } from './selection.ts';
 
 export function makePlan(snapshot: Snapshot, selection: Selection, policy: Policy): Plan {
   const candidates = [...snapshot.generated.values()].filter((object) => !leftOutBy(object, selection));
-  const verdicts = judge(snapshot, policy, candidates);
+  const mentions = mentionGraphOf(snapshot);
+  const verdicts = judge(snapshot, policy, candidates, mentions);
   // Under a saved plan, nothing changes that was not reviewed.
   const markChanges = policy.grace === undefined || selection.reviewed ? [] : markChangesFor(verdicts);
-  return { now: snapshot.now, verdicts, markChanges, dropped: droppedFrom(selection.reviewed, verdicts, snapshot) };
+  return {
+    now: snapshot.now,
+    verdicts,
+    mentions,
+    markChanges,
+    dropped: droppedFrom(selection.reviewed, verdicts, snapshot),
+  };
 }
 
 function droppedFrom(

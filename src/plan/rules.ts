@@ -1,6 +1,6 @@
 import { isIdleHistory } from '../model/history.ts';
 import { idOf, includesNamespace } from '../model/names.ts';
-import type { Family, KeepCode, KeepReason, Policy } from '../model/plan.ts';
+import type { DeleteReason, Family, KeepCode, KeepReason, Policy, Verdict } from '../model/plan.ts';
 import { matches } from '../model/selector.ts';
 import { isDeclared, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 
@@ -66,7 +66,22 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
 const RULE_CODES = Object.keys(RULES) as RuleCode[];
 export const KEEP_CODES: readonly KeepCode[] = [...RULE_CODES, 'grace'];
 
-export function reasonsToKeep(candidate: Candidate): KeepReason[] {
+export function verdictOn(candidate: Candidate): Verdict {
+  const { object, family } = candidate;
+  const [first, ...others] = reasonsToKeep(candidate);
+  if (first) return { object, family, action: 'keep', reasons: [first, ...others] };
+  const reason: DeleteReason = isAbandoned(candidate)
+    ? { code: 'orphaned' }
+    : { code: 'superseded', limit: family.limit };
+  return { object, family, action: 'delete', reasons: [reason] };
+}
+
+/** Somebody wants the object, as opposed to a rule keeping it out of caution. */
+export function showsUse({ code }: KeepReason | DeleteReason): boolean {
+  return ['in-use', 'rollback', 'mentioned', 'declared', 'selected', 'pinned'].includes(code);
+}
+
+function reasonsToKeep(candidate: Candidate): KeepReason[] {
   const reasons: KeepReason[] = [];
   for (const code of RULE_CODES) {
     const evidence = RULES[code](candidate);
@@ -84,11 +99,7 @@ function first(
 }
 
 /** Whether `--delete-orphaned` takes the whole family. */
-export function isAbandoned({
-  family,
-  policy,
-  hasMentionedMember,
-}: Pick<Candidate, 'family' | 'policy' | 'hasMentionedMember'>): boolean {
+function isAbandoned({ family, policy, hasMentionedMember }: Candidate): boolean {
   return family.orphaned && policy.deleteOrphaned && !hasMentionedMember;
 }
 

@@ -70,7 +70,7 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
     if (pushesCopies && kind === referrer.kind && id !== referrer.id)
       references.push({ referrer, target: id, field, via: 'mention' });
   }
-  return references;
+  return summary.isAutomaticCopy ? references.map((reference) => ({ ...reference, whileUsed: true })) : references;
 }
 
 function existsIn(

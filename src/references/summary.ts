@@ -2,7 +2,7 @@ import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
 import { configKindOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
 import { at, numberAt, stringAt, type JsonObject } from '../util/json.ts';
-import { isPushedCopy } from './copies.ts';
+import { isAutomaticCopy, isPushedCopy } from './copies.ts';
 import { decodeData } from './encoded-data.ts';
 import { formatPath } from './field-path.ts';
 import { isHelmRelease, unpackRelease, UNREADABLE_RELEASE, type Release } from './helm-release.ts';
@@ -30,6 +30,7 @@ export interface Summary extends PossibleMentions {
   details: Details;
   typedNames: TypedName[];
   isPushedCopy: boolean;
+  isAutomaticCopy: boolean;
 }
 
 const LAST_APPLIED = formatPath(['metadata', 'annotations', LAST_APPLIED_ANNOTATION]);
@@ -70,5 +71,6 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
     mentions,
     namespaces: found.namespaces,
     isPushedCopy: configKind !== undefined && isPushedCopy(object),
+    isAutomaticCopy: configKind !== undefined && isAutomaticCopy(object),
   };
 }

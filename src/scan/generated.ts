@@ -4,7 +4,7 @@ import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces 
 import { hasRequiredLabel, type Labels, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership, ProtectedType } from '../model/snapshot.ts';
 import type { Scheme } from '../plan/schemes.ts';
-import { isAutomaticCopy, pushesCopies } from '../references/copies.ts';
+import { pushesCopies } from '../references/copies.ts';
 import { isHelmRelease } from '../references/helm-release.ts';
 import { sum } from '../util/collections.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
@@ -56,7 +56,6 @@ export function asGenerated(kind: ConfigKind, object: JsonObject, recognition: R
       pinned: [labels[KEEP_KEY], at(metadata, 'annotations', KEEP_KEY)].some(
         (value) => value !== undefined && value !== 'false' && value !== false,
       ),
-      automaticCopy: isAutomaticCopy(object),
       pushesCopies: pushesCopies(object),
       mark: markOf(metadata),
       ownership: ownershipOf(metadata),

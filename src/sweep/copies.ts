@@ -1,58 +1,64 @@
 import { isSameVersion, type Generated } from '../model/snapshot.ts';
-import { chunks } from '../util/collections.ts';
+import type { Group } from '../plan/mention-graph.ts';
+import { chunks, sum } from '../util/collections.ts';
 import { isObject, objectAt, parseJson, type JsonObject } from '../util/json.ts';
-import { Ledger } from './ledger.ts';
-import type { Sweep } from './ports.ts';
-
-/** Gives the whole of an object, to create it again. */
-export type Copies = (object: Generated) => JsonObject | undefined;
+import type { Backup, Sweep, Taking } from './ports.ts';
 
 /** The most that is held in memory at a time. */
 const ROUND_BYTES = 64 * 2 ** 20;
 
-/** What the backup cannot give back has to be held in memory. */
-function isHeld({ kind }: Generated, { backup, settle }: Sweep): boolean {
-  return settle !== 'none' && !backup?.readsBack(kind);
+/** What may have to be put back or saved, and the backup cannot give back. A cycle that breaks is always put back. */
+function heldIn({ objects }: Group, { backup, settle }: Sweep): Generated[] {
+  const mayComeBack = settle !== 'none' || objects.length > 1;
+  return objects.filter(({ kind }) => !backup?.readsBack(kind) && (mayComeBack || backup?.saves(kind)));
 }
 
 /** Nearly every run is one round. Many large Secrets take several, each of which is checked before the next begins. */
-export function roundsOf(objects: readonly Generated[], sweep: Sweep): Generated[][] {
-  return [...chunks(objects, ROUND_BYTES, (object) => (isHeld(object, sweep) ? object.totalBytes : 0))];
+export function roundsOf(groups: readonly Group[], sweep: Sweep): Group[][] {
+  return [...chunks(groups, ROUND_BYTES, (group) => sum(heldIn(group, sweep).map(({ totalBytes }) => totalBytes)))];
 }
 
-export async function takeCopies(round: readonly Generated[], ledger: Ledger, sweep: Sweep): Promise<Copies> {
-  const held = new Map<Generated, Buffer>();
-  const objects = ledger.pending(round).filter((object) => isHeld(object, sweep));
-  await fetchUnchanged(
-    objects,
-    ledger,
-    sweep,
-    (object, whole) => void held.set(object, Buffer.from(JSON.stringify(whole))),
-  );
-  return (object) => {
-    const whole = held.has(object) ? parseJson(String(held.get(object))) : sweep.backup?.read(object);
+/** The whole of one round's objects, in the backup or in memory. */
+export class Copies implements Taking {
+  readonly objects: readonly Generated[];
+  private readonly backup: Backup | undefined;
+  private readonly toHold: ReadonlySet<Generated>;
+  private readonly held = new Map<Generated, Buffer>();
+  private readonly taken = new Map<Generated, Promise<void> | undefined>();
+
+  constructor(groups: readonly Group[], sweep: Sweep) {
+    this.objects = groups.flatMap(({ objects }) => objects);
+    this.backup = sweep.backup;
+    this.toHold = new Set(groups.flatMap((group) => heldIn(group, sweep)));
+  }
+
+  /** Takes, once, exactly the version that was judged. */
+  readonly take = async (object: Generated, whole: JsonObject): Promise<void> => {
+    if (this.has(object) || !isSameVersion(object, objectAt(whole, 'metadata'))) return;
+    const isSaved = this.backup?.saves(object.kind) ?? false;
+    const json = isSaved || this.toHold.has(object) ? Buffer.from(JSON.stringify(whole)) : undefined;
+    if (json && this.toHold.has(object)) this.held.set(object, json);
+    this.taken.set(object, this.backup?.add(object, isSaved ? json : undefined));
+    await this.taken.get(object);
+  };
+
+  /** A request that was repeated no longer waits for what its first attempt had started. */
+  async allTaken(): Promise<void> {
+    for (const adding of this.taken.values()) await adding;
+  }
+
+  has(object: Generated): boolean {
+    return this.taken.has(object);
+  }
+
+  /** A folder also has the objects of earlier rounds. */
+  read(object: Generated): JsonObject | undefined {
+    const json = this.held.get(object);
+    const whole = json ? parseJson(json.toString()) : this.backup?.read(object);
     return isObject(whole) ? whole : undefined;
-  };
-}
+  }
 
-/** Hands over, once, exactly the versions that were judged, and closes the ledger on objects that have moved on. */
-export async function fetchUnchanged(
-  objects: readonly Generated[],
-  ledger: Ledger,
-  { cluster, signal }: Sweep,
-  take: (object: Generated, whole: JsonObject) => void | Promise<void>,
-): Promise<void> {
-  const unseen = new Set(objects);
-  const taken: Promise<void>[] = [];
-  const takeOnce = async (object: Generated, whole: JsonObject): Promise<void> => {
-    if (!unseen.delete(object)) return;
-    if (!isSameVersion(object, objectAt(whole, 'metadata')))
-      return ledger.record(object, { code: 'skipped', why: 'changed' });
-    taken.push((async () => take(object, whole))());
-    await taken.at(-1);
-  };
-  await cluster.fetch(objects, takeOnce, signal);
-  // A request that was repeated has dropped what its first attempt had started.
-  await Promise.all(taken);
-  for (const object of unseen) ledger.record(object, { code: 'gone' });
+  release(): void {
+    this.held.clear();
+  }
 }

@@ -1,43 +1,75 @@
 import { isRemoved, type Loss, type Outcome, type SweepResult } from '../model/outcome.ts';
 import { toDelete, type KeepReason, type Plan } from '../model/plan.ts';
 import type { Generated, Snapshot } from '../model/snapshot.ts';
+import { Failure } from '../util/failure.ts';
 
 /** What has become of each planned object so far. It is true at every moment, so a sweep can stop at any. */
 export class Ledger {
   readonly planned: readonly Generated[];
-  readonly errors: unknown[] = [];
   /** By id. A later try may still put the object back. */
   readonly losses = new Map<string, Loss>();
+  private readonly errors = new Set<unknown>();
   private readonly outcomes: Map<string, Outcome>;
+  private readonly plannedIds: ReadonlySet<string>;
   private readonly sent = new Set<string>();
+  private readonly wantedBack = new Set<string>();
+  private readonly stoppedNamespaces = new Set<string>();
+  private hasStopped = false;
 
   constructor(plan: Plan) {
     this.planned = toDelete(plan);
+    this.plannedIds = new Set(this.planned.map(({ id }) => id));
     this.outcomes = new Map(plan.dropped);
   }
 
   record(object: Generated, outcome: Outcome): void {
     this.outcomes.set(object.id, outcome);
     if (isRemoved(outcome)) this.sent.add(object.id);
+    if ('stopsNamespace' in outcome && outcome.stopsNamespace)
+      this.stopIn(object.namespace, `${outcome.error}; fix that, and run again`);
   }
 
   /** Takes an object that has not had its turn out of the sweep. */
   spare(object: Generated, reason: KeepReason): void {
-    if (!this.outcomes.has(object.id)) this.record(object, { code: 'skipped', why: 'needed', reason });
+    if (this.isPending(object)) this.record(object, { code: 'skipped', why: 'needed', reason });
   }
 
-  outcomeOf(object: Generated): Outcome | undefined {
-    return this.outcomes.get(object.id);
+  /** From now on it keeps what it mentions, although it is not back yet. */
+  wantBack(object: Generated): void {
+    this.wantedBack.add(object.id);
   }
 
-  /** Whether a DELETE went through or may have, whatever was found out later. */
-  wasSent(object: Generated): boolean {
-    return this.sent.has(object.id);
+  outcomeOf({ id }: { id: string }): Outcome | undefined {
+    return this.outcomes.get(id);
   }
 
-  /** Those that still wait for their turn. */
+  isPlanned({ id }: { id: string }): boolean {
+    return this.plannedIds.has(id);
+  }
+
+  /** It still waits for its turn. */
+  isPending(object: Generated): boolean {
+    return this.isPlanned(object) && !this.outcomes.has(object.id);
+  }
+
   pending(among = this.planned): Generated[] {
-    return among.filter(({ id }) => !this.outcomes.has(id));
+    return among.filter((object) => this.isPending(object));
+  }
+
+  /** It has left the cluster for sure, and for good. */
+  isGone({ id }: { id: string }): boolean {
+    const code = this.outcomes.get(id)?.code;
+    return (code === 'deleted' || code === 'gone') && !this.wantedBack.has(id);
+  }
+
+  /** Deleted by this run, for sure or perhaps, and not put back. */
+  removed(): Generated[] {
+    return this.planned.filter((object) => isRemoved(this.outcomeOf(object)));
+  }
+
+  /** Their DELETE got no answer, and they were still there afterward. A request that is lost can still arrive. */
+  inDoubt(): Generated[] {
+    return this.planned.filter((object) => this.sent.has(object.id) && this.outcomeOf(object)?.code === 'failed');
   }
 
   /** Those that are gone or on their way. All others stay and keep what they mention, as does one created again. */
@@ -49,14 +81,30 @@ export class Ledger {
     });
   }
 
-  /** Ends the deleting. What has not had its turn stays, and so keeps what it mentions. */
-  stop(...errors: unknown[]): void {
-    this.errors.push(...errors);
-    for (const object of this.pending()) this.record(object, { code: 'skipped', why: 'stopped' });
+  mayChangeIn(namespace: string): boolean {
+    return !this.hasStopped && !this.stoppedNamespaces.has(namespace);
+  }
+
+  /** Ends all changes. What has not had its turn stays, and so keeps what it mentions. */
+  stop(error: unknown): void {
+    this.hasStopped = true;
+    this.errors.add(error);
+    this.skip(this.pending());
+  }
+
+  /** The same in one namespace. */
+  stopIn(namespace: string, cause: string): void {
+    if (this.stoppedNamespaces.has(namespace)) return;
+    this.stoppedNamespaces.add(namespace);
+    this.errors.add(new Failure(`stopped the changes in namespace ${namespace}: ${cause}`));
+    this.skip(this.pending().filter((object) => object.namespace === namespace));
   }
 
   result(): SweepResult {
-    this.stop();
-    return { outcomes: this.outcomes, losses: [...this.losses.values()], errors: this.errors };
+    return { outcomes: this.outcomes, losses: [...this.losses.values()], errors: [...this.errors] };
+  }
+
+  private skip(objects: readonly Generated[]): void {
+    for (const object of objects) this.record(object, { code: 'skipped', why: 'stopped' });
   }
 }

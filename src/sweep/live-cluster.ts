@@ -9,7 +9,7 @@ import { coreResource } from '../cluster/api/resources.ts';
 import type { ClusterScan } from '../scan/live/cluster-scan.ts';
 import { readSource } from '../scan/live/read-source.ts';
 import { rescan, scanWorkloads } from '../scan/live/rescan.ts';
-import { fetchWhole } from '../scan/live/whole-objects.ts';
+import { fetchWhole, onWanted } from '../scan/live/whole-objects.ts';
 import { messageOf } from '../util/failure.ts';
 import { pause } from '../util/waiting.ts';
 import type { Clock, Cluster, Refusal } from './ports.ts';
@@ -17,9 +17,9 @@ import type { Clock, Cluster, Refusal } from './ports.ts';
 /** The sweep's view of a real cluster, which it reads the way that the first scan did. */
 export function liveCluster(client: Client, first: ClusterScan): Cluster {
   return {
-    readAll: (signal) => rescan(client, first, signal),
+    readAll: (signal, taking) => rescan(client, first, signal, taking && onWanted(taking)),
     readWorkloads: (namespaces, signal) => scanWorkloads(client, first, namespaces, signal),
-    fetch: (objects, take, signal) => fetchWhole(client, first, objects, signal, take),
+    fetch: ({ objects, take }, signal) => fetchWhole(client, first, objects, signal, take),
     findForbidden: (verb, kind, namespaces, signal) => findForbidden(client, verb, kind, namespaces, signal),
     quotaShortage: async (kind, namespace, signal) => {
       const options = { namespaces: [namespace], required: false, signal };
@@ -29,7 +29,7 @@ export function liveCluster(client: Client, first: ClusterScan): Cluster {
       return Math.max(0, ...results);
     },
     changeMark: (change, metadata, signal) => changeMark(client, change, metadata, signal),
-    delete: (object, signal) => deleteObject(client, object, false, signal),
+    delete: (object, { dryRun = false, signal }) => deleteObject(client, object, dryRun, signal),
     recreate: (object, whole, options) => recreate(client, object, whole, options).catch(asRefusal),
   };
 }

@@ -14,17 +14,19 @@ export type Refusal = { error: string } & (
   | { by: 'quota'; shortage: number }
 );
 
+/** Takes the whole of an object, with the data that a snapshot leaves out. One may be handed over more than once. */
+export interface Taking {
+  objects: readonly Generated[];
+  take: (object: Generated, whole: JsonObject) => void | Promise<void>;
+}
+
 export interface Cluster {
   /** Every source. The names of the objects that were planned on are searched for even if they are gone. */
-  readAll(signal: AbortSignal): Promise<Reading>;
+  readAll(signal: AbortSignal, taking?: Taking): Promise<Reading>;
   /** Only the workloads, history and pods of these namespaces. */
   readWorkloads(namespaces: readonly string[], signal: AbortSignal): Promise<Reading>;
   /** Hands over the whole of each object that still has its name. */
-  fetch(
-    objects: readonly Generated[],
-    take: (object: Generated, whole: JsonObject) => void | Promise<void>,
-    signal: AbortSignal,
-  ): Promise<void>;
+  fetch(taking: Taking, signal: AbortSignal): Promise<void>;
   /** The first of the namespaces in which the user may not do this. */
   findForbidden(
     verb: 'create' | 'patch',
@@ -36,24 +38,31 @@ export interface Cluster {
   quotaShortage(kind: ConfigKind, namespace: string, signal: AbortSignal): Promise<number>;
   /** Like `delete`, it changes exactly the version that was judged, and throws only if nothing was sent. */
   changeMark(change: MarkChange, metadata: JsonObject, signal: AbortSignal): Promise<Outcome>;
-  delete(object: Generated, signal: AbortSignal): Promise<Outcome>;
+  delete(object: Generated, options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Outcome>;
   /** Creates a saved object again, and never overwrites one. */
   recreate(object: ConfigName, whole: JsonObject, options: RecreateOptions): Promise<Recreation | Refusal>;
 }
 
+/** Why a backup lacks objects of a namespace: these did not fit, or none could be written. */
+export type Unsaved = { by: 'limit'; ids: readonly string[] } | { by: 'failure'; error: string };
+
 export interface Backup {
   readonly run: string;
-  readonly folder: string;
-  /** Secrets are saved only if they can be encrypted. */
+  /** Absent if the backup is only in the cluster. */
+  readonly folder?: string;
+  /** A folder saves Secrets only if they can be encrypted. */
   saves(kind: ConfigKind): boolean;
-  /** An encrypted entry cannot be read by the run that wrote it. */
+  /** Whether `read` can give such an object back to the run that saved it. */
   readsBack(kind: ConfigKind): boolean;
-  add(object: ConfigName, whole: JsonObject): Promise<void>;
+  /** Once for each object that is about to be deleted. `json` is absent for a kind that is not saved. */
+  add(object: ConfigName, json: Buffer | undefined): Promise<void>;
   read(object: ConfigName): JsonObject | undefined;
-  /** When this returns, the backup survives a crash of the machine. */
-  commit(objects: readonly ConfigName[]): Promise<void>;
-  finish(notDeleted: readonly string[]): void;
-  discard(): void;
+  /** When this returns, what was added in the namespace survives a crash. To throw is to stop the whole run. */
+  commit(namespace: string): Promise<Unsaved | undefined>;
+  /** By id. `inDoubt` is the part of `notDeleted` whose DELETE got no answer, and may still arrive. */
+  finish(ending: { notDeleted: readonly string[]; inDoubt: readonly string[] }): Promise<void>;
+  /** In place of `finish`, if nothing was deleted and nothing is in doubt. */
+  discard(): Promise<void>;
 }
 
 export interface Clock {

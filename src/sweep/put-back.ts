@@ -1,24 +1,12 @@
 import type { Recreation } from '../cluster/api/recreate.ts';
-import { merge } from '../model/merge.ts';
 import { isRemoved } from '../model/outcome.ts';
 import type { KeepReason } from '../model/plan.ts';
 import type { Generated, Snapshot } from '../model/snapshot.ts';
 import { judge } from '../plan/needed.ts';
 import { sideBySide } from '../util/waiting.ts';
-import type { Copies } from './copies.ts';
-import { Ledger } from './ledger.ts';
-import type { Refusal, Sweep } from './ports.ts';
-
-/** What one round works with. */
-export interface Round {
-  /** The last full read before the deletes. */
-  snapshot: Snapshot;
-  /** How long that read took. */
-  readTime: number;
-  copies: Copies;
-  ledger: Ledger;
-  sweep: Sweep;
-}
+import type { PutBackState } from './next-action.ts';
+import type { Refusal } from './ports.ts';
+import type { Round } from './round.ts';
 
 interface Waiting {
   /** Absent where it is not known whether the object is needed. */
@@ -30,67 +18,79 @@ interface Waiting {
 /** Creates deleted objects again, and holds on to those for which a later try may succeed. */
 export class PutBack {
   private readonly round: Round;
-  private readonly signal: AbortSignal;
+  private readonly planned: ReadonlyMap<string, Generated>;
   private readonly waiting = new Map<Generated, Waiting>();
 
-  constructor(round: Round, signal: AbortSignal) {
+  constructor(round: Round) {
     this.round = round;
-    this.signal = signal;
+    this.planned = new Map(round.ledger.planned.map((object) => [object.id, object]));
   }
 
-  get isWaiting(): boolean {
-    return this.waiting.size > 0;
+  get state(): PutBackState {
+    const all = [...this.waiting.values()];
+    const idle = all.filter(({ isUnderWay }) => !isUnderWay);
+    return {
+      waitsFor: all.length === 0 ? 'nothing' : all.every(({ refusedBy }) => refusedBy === 'quota') ? 'quota' : 'server',
+      hasUntried: idle.some(({ refusedBy }) => !refusedBy),
+      hasRefused: idle.some(({ refusedBy }) => refusedBy),
+    };
   }
 
-  get waitsForServer(): boolean {
-    return [...this.waiting.values()].some(({ refusedBy }) => refusedBy !== 'quota');
-  }
-
-  /** Judges the deleted objects as if they were still there. One that exists again stays, and keeps what it mentions. */
-  async whatIsNeededIn(fresh: Snapshot): Promise<void> {
-    const { snapshot, ledger, sweep } = this.round;
-    const going = ledger.going(fresh);
-    const removed = new Map(going.filter((each) => isRemoved(ledger.outcomeOf(each))).map((each) => [each.id, each]));
-    for (const { object: judged, action, reasons } of judge(merge(snapshot, fresh), sweep.policy, going)) {
-      const object = removed.get(judged.id);
-      if (action === 'delete') continue;
-      if (object) this.add(object, reasons[0]);
-      else ledger.spare(judged, reasons[0]);
+  /**
+   * Every re-check ends here. It judges what is going, the deleted objects as if they were still there. What is needed
+   * now is spared, or else wanted back. `seen` tells which objects somebody has created again.
+   */
+  reconsider(snapshot: Snapshot, seen = snapshot): void {
+    const { ledger, sweep } = this.round;
+    for (const { object: judged, action, reasons } of judge(snapshot, sweep.policy, ledger.going(seen))) {
+      const object = this.planned.get(judged.id);
+      if (!object || action === 'delete') continue;
+      ledger.spare(object, reasons[0]);
+      this.add(object, reasons[0]);
     }
-    await this.tryWaiting();
   }
 
-  add(object: Generated, reason: KeepReason | undefined): void {
-    if (!isRemoved(this.round.ledger.outcomeOf(object))) return;
-    const known = this.waiting.get(object);
-    if (known) known.reason ??= reason;
-    else this.waiting.set(object, { reason });
+  /** Wants an object back if this run has deleted it, and with it all that it names. */
+  add(first: Generated, firstReason: KeepReason | undefined): void {
+    const { ledger, mentions } = this.round;
+    const wanted = new Map([[first, firstReason]]);
+    for (const [object, reason] of wanted) {
+      if (!isRemoved(ledger.outcomeOf(object))) continue;
+      const known = this.waiting.get(object);
+      if (known) {
+        known.reason ??= reason;
+        continue;
+      }
+      this.waiting.set(object, { reason });
+      ledger.wantBack(object);
+      for (const reference of mentions.from.get(object.id) ?? []) {
+        const named = this.planned.get(reference.target);
+        if (named && !reference.whileUsed && !wanted.has(named)) wanted.set(named, { code: 'mentioned', reference });
+      }
+    }
   }
 
   /** One try for each, starting with what is known to be needed. */
-  async tryWaiting(): Promise<void> {
-    const all = [...this.waiting].sort(([, a], [, b]) => Number(!a.reason) - Number(!b.reason));
-    await sideBySide(all, async ([object, waiting]) => {
-      if (waiting.isUnderWay || !this.waiting.has(object)) return;
-      waiting.isUnderWay = true;
-      await this.createAgain(object, waiting).finally(() => (waiting.isUnderWay = false));
+  async tryWaiting(signal?: AbortSignal): Promise<void> {
+    const idle = [...this.waiting].filter(([, { isUnderWay }]) => !isUnderWay);
+    for (const [, waiting] of idle) waiting.isUnderWay = true;
+    idle.sort(([, a], [, b]) => Number(!a.reason) - Number(!b.reason));
+    await sideBySide(idle, async ([object, waiting]) => {
+      await this.createAgain(object, waiting, signal);
+      waiting.isUnderWay = false;
     });
   }
 
-  private async createAgain(object: Generated, waiting: Waiting): Promise<void> {
+  private async createAgain(object: Generated, waiting: Waiting, signal: AbortSignal | undefined): Promise<void> {
     const { copies, ledger, sweep } = this.round;
-    const whole = copies(object);
+    const whole = copies.read(object);
     const answer: Recreation | Refusal = whole
-      ? await sweep.cluster.recreate(object, whole, { isRetry: waiting.refusedBy === 'outage', signal: this.signal })
-      : { by: 'admission', error: 'this run no longer has a copy of it' };
+      ? await sweep.cluster.recreate(object, whole, { isRetry: waiting.refusedBy === 'outage', signal })
+      : { by: 'admission', error: ledger.losses.get(object.id)?.error ?? 'this run has no copy of it in memory' };
     const { reason } = waiting;
     if ('by' in answer) {
-      ledger.losses.set(object.id, {
-        object,
-        reason,
-        error: answer.error,
-        backedUp: sweep.backup?.saves(object.kind) ?? false,
-      });
+      const backedUp = sweep.backup?.saves(object.kind) ?? false;
+      ledger.losses.set(object.id, { object, reason, error: answer.error, backedUp });
       waiting.refusedBy = answer.by;
       if (answer.by !== 'admission') return;
     } else {

@@ -2,38 +2,51 @@ import { namespacesOf, resourceOf } from '../model/names.ts';
 import type { SweepResult } from '../model/outcome.ts';
 import { toDelete, type Plan } from '../model/plan.ts';
 import type { Generated } from '../model/snapshot.ts';
+import { groupsOf } from '../plan/mention-graph.ts';
 import { groupBy } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
-import { skipWhatCannotComeBack, skipWhereQuotaStaysFull } from './can-come-back.ts';
-import { fetchUnchanged, roundsOf, takeCopies } from './copies.ts';
-import { deleteInBatches, planAgain } from './delete.ts';
+import { roundsOf } from './copies.ts';
+import { deleteInBatches } from './delete.ts';
 import { Ledger } from './ledger.ts';
 import { changeMarks } from './mark.ts';
 import type { Sweep } from './ports.ts';
-import { whilePuttingBack } from './watch.ts';
+import { PutBack } from './put-back.ts';
+import { startRound, type Round } from './round.ts';
+import { whileChecking } from './watch.ts';
 
 /** Changes at most what the plan says. The steps are those in docs/safety.md. */
 export async function runSweep(plan: Plan, sweep: Sweep): Promise<SweepResult> {
+  const { mentions } = plan;
   const ledger = new Ledger(plan);
   try {
     await checkPermissions(plan, sweep);
-    await writeBackup(ledger, sweep);
-    await changeMarks(plan.markChanges, ledger, sweep);
-
-    for (const round of roundsOf(ledger.pending(), sweep)) {
-      const copies = await takeCopies(round, ledger, sweep);
-      const shortages = await skipWhatCannotComeBack(round, copies, ledger, sweep);
-      const { snapshot, readTime } = await planAgain(ledger, sweep);
-      skipWhereQuotaStaysFull(round, shortages, ledger);
-      await whilePuttingBack({ snapshot, readTime, copies, ledger, sweep }, (deleting) =>
-        deleteInBatches(round, snapshot, ledger, { ...sweep, ...deleting }),
-      );
-      if (ledger.errors.length > 0) break;
+    const namersFirst = groupsOf(mentions, ledger.planned).sort((a, b) => a.depth - b.depth);
+    let round: Round | undefined;
+    for (const all of roundsOf(namersFirst, sweep)) {
+      // After an error that stops the run, nothing is pending.
+      const groups = all.filter(({ objects }) => ledger.pending(objects).length > 0);
+      if (groups.length === 0) continue;
+      round = await startRound({ groups, mentions, ledger, sweep }, round?.snapshot);
+      await deleteAndCheck(round);
+      round.copies.release();
     }
+    await changeMarks(plan.markChanges, ledger, sweep);
   } catch (error) {
     ledger.stop(error);
   }
-  return { ...ledger.result(), backup: closeBackup(ledger, sweep) };
+  return { backup: await closeBackup(ledger, sweep), ...ledger.result() };
+}
+
+async function deleteAndCheck(round: Round): Promise<void> {
+  const { snapshot, ledger, sweep } = round;
+  const putBack = new PutBack(round);
+  putBack.reconsider(snapshot);
+  const deleteAll = (onRemoved: (object: Generated) => void): Promise<void> =>
+    deleteInBatches(round, putBack, onRemoved).catch((error: unknown) => ledger.stop(error));
+  if (sweep.settle !== 'none') return whileChecking(round, putBack, sweep.settle, deleteAll);
+  await deleteAll(() => {});
+  // Nothing is waited for, but what the run already knows to be needed is not lost in silence.
+  await putBack.tryWaiting();
 }
 
 async function checkPermissions(plan: Plan, { cluster, settle, signal }: Sweep): Promise<void> {
@@ -57,24 +70,16 @@ async function checkPermissions(plan: Plan, { cluster, settle, signal }: Sweep):
     );
 }
 
-async function writeBackup(ledger: Ledger, sweep: Sweep): Promise<void> {
-  const { backup } = sweep;
-  if (!backup || ledger.planned.length === 0) return;
-  const saved = ledger.planned.filter(({ kind }) => backup.saves(kind));
-  await fetchUnchanged(saved, ledger, sweep, (object, whole) => backup.add(object, whole));
-  await backup.commit(ledger.pending());
-}
-
-/** Gives the backup, if anything was deleted. */
-function closeBackup(ledger: Ledger, { backup }: Sweep): SweepResult['backup'] {
-  if (!backup || !ledger.planned.some((object) => ledger.wasSent(object))) {
-    backup?.discard();
-    return undefined;
-  }
-  // An object whose delete was in doubt stays on the list: a request that is lost can still arrive.
-  const stayed = ledger.planned.filter(
-    (object) => !ledger.wasSent(object) || ledger.outcomeOf(object)?.code === 'restored',
+/** Gives the backup, if it is kept. An object counts as deleted unless it was seen to be there afterward. */
+async function closeBackup(ledger: Ledger, { backup }: Sweep): Promise<SweepResult['backup']> {
+  if (!backup) return undefined;
+  const removed = new Set(ledger.removed());
+  const idsOf = (objects: readonly Generated[]): string[] => objects.map(({ id }) => id);
+  const inDoubt = idsOf(ledger.inDoubt());
+  const notDeleted = idsOf(ledger.planned.filter((object) => !removed.has(object)));
+  const isKept = removed.size > 0 || inDoubt.length > 0;
+  await (isKept ? backup.finish({ notDeleted, inDoubt }) : backup.discard()).catch((error: unknown) =>
+    ledger.stop(error),
   );
-  backup.finish(stayed.map(({ id }) => id));
-  return { run: backup.run, folder: backup.folder };
+  return isKept ? { run: backup.run, folder: backup.folder } : undefined;
 }

@@ -125,7 +125,6 @@ describe('the hints', () => {
       ['--keep 0', 3, false],
       ['--keep 0 --trim orphaned', 6, true],
       ['--keep 0 --trim orphaned,selected', 9, true],
-      ['--keep 0 --trim orphaned,selected --delete-orphaned --strict=false', 11, true],
     ]);
     for (const hint of hints)
       expect((await previewOf(objects, ...flagsOf(hint).split(' '))).summary.delete).toBe(hint.count);

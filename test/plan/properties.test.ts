@@ -32,7 +32,7 @@ test('the generated worlds have garbage, chains, far mentions and copies, or the
   expect(plans.filter(({ deleted }) => deleted.length > 0).length).toBeGreaterThan(60);
   expect(keptBy(({ referrer }, generated) => generated.has(referrer.id))).toBeGreaterThan(60);
   expect(keptBy(({ far }) => far)).toBeGreaterThan(30);
-  expect(keptBy(({ referrer }, generated) => generated.get(referrer.id)?.automaticCopy)).toBeGreaterThan(10);
+  expect(keptBy(({ whileUsed }) => whileUsed)).toBeGreaterThan(10);
 });
 
 test('nothing that stays mentions something that goes, and nothing goes that is not opted in', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { uncheckedWarnings } from '../../src/cli/render/unchecked.ts';
+import { uncheckedWarnings } from '../../src/scan/unchecked.ts';
 import { toDelete } from '../../src/model/plan.ts';
 import { referencesTo } from '../../src/model/snapshot.ts';
 import { makePlan } from '../../src/plan/plan.ts';

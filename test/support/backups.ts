@@ -19,8 +19,9 @@ export async function writeRun(dir: string, objects, { age = 0, cluster = {}, ha
   const writer = new BackupWriter({ dir, describeCluster: async () => ({ ...HERE, namespaces: [], ...cluster }) });
   clock.mockRestore();
   const nameOf = ({ kind, metadata: { namespace, name } }) => ({ kind, namespace, name });
-  for (const object of objects) if (writer.saves(object.kind)) await writer.add(nameOf(object), object);
-  await writer.commit(objects.map(nameOf));
-  if (hasEnded) writer.finish([]);
+  for (const object of objects)
+    await writer.add(nameOf(object), writer.saves(object.kind) ? Buffer.from(JSON.stringify(object)) : undefined);
+  await writer.commit();
+  if (hasEnded) await writer.finish({ notDeleted: [], inDoubt: [] });
   return writer;
 }

@@ -1,10 +1,12 @@
 // A cluster, a backup and a clock in memory, for the sweep. It reads through the real snapshot builder.
 import { config, deployment, family, nameOf } from '../../harness/objects.ts';
+import type { Connection } from '../../src/cli/commands/ports.ts';
 import { markOf } from '../../src/cluster/api/marks.ts';
 import { configKindOf, groupKindOf, idOf } from '../../src/model/names.ts';
+import type { Outcome } from '../../src/model/outcome.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { buildSnapshot, configReader, generatedIn, searcherFor } from '../../src/scan/snapshot-builder.ts';
-import type { Backup, Cluster, Refusal } from '../../src/sweep/ports.ts';
+import type { Backup, Cluster, Refusal, Unsaved } from '../../src/sweep/ports.ts';
 import { runSweep } from '../../src/sweep/sweep.ts';
 import { FakeClock } from './fake-clock.ts';
 import { NOW, optionsOf } from './in-memory.ts';
@@ -26,6 +28,15 @@ export class MemoryCluster {
   broken: string[] = [];
   forbidden: string[] = [];
   refuses = (_object): Refusal | undefined => undefined;
+  /** The outcome of a request that does not go through. */
+  answersDelete = (_object, _dryRun?: boolean): Outcome | undefined => undefined;
+  answersMark = (_object): Outcome | undefined => undefined;
+  answersCommit = (_namespace: string): Unsaved | undefined => undefined;
+  /** How many objects each round was to take. */
+  readonly taken: number[] = [];
+  /** The ids that the last backup counts as deleted, and those that are in doubt. */
+  listed = new Set<string>();
+  inDoubt: readonly string[] = [];
   /** How many Secrets a namespace may have. */
   quota = Infinity;
   /** The size that each object is said to have, so that a test need not really hold it. */
@@ -56,17 +67,14 @@ export class MemoryCluster {
   timeOf = (call: string, object) =>
     this.calls.findLast((each) => each.call === call && each.name === nameOf(object))?.at ?? NaN;
 
-  /** A whole real run. `names` gives the objects with an outcome. */
+  /** A real run of the sweep alone. `names` gives the objects with an outcome. */
   async run(...argv: string[]) {
     const { flags, scope, selection, policy } = optionsOf(argv);
-    const first = this.read(scope, [...this.objects.values()], []);
-    for (const object of first.generated.values()) object.totalBytes = this.claimedBytes ?? object.totalBytes;
+    const first = this.readFirst(scope);
     const plan = makePlan(first, selection, policy);
-    const backup = flags['no-backup'] ? undefined : this.backup(flags['backup-recipient'].length > 0);
-    const cluster = this.port(scope, [...first.generated.values()]);
     const sweep = {
-      cluster,
-      backup,
+      cluster: this.port(scope, [...first.generated.values()]),
+      backup: flags['no-backup'] ? undefined : this.backup(flags['backup-recipient'].length > 0),
       clock: this.clock,
       policy,
       settle: flags.settle,
@@ -86,6 +94,24 @@ export class MemoryCluster {
       errors: result.errors.map(String),
       outcomeOf: (object) => result.outcomes.get(keyOf(object)),
     };
+  }
+
+  /** For the whole prune command. */
+  connect = (flags): Connection => ({
+    target: { context: 'memory', namespace: 'shop', server: new URL('https://memory.example') },
+    clock: this.clock,
+    read: async ({ scope }) => ({ scan: { snapshot: this.readFirst(scope), scope } }),
+    clusterFor: ({ scope, snapshot }) => this.port(scope, [...snapshot.generated.values()]),
+    newBackup: (encrypt) => (flags['no-backup'] ? undefined : this.backup(encrypt !== undefined)),
+    removeOldBackups: async () => void (await this.enter('retention')),
+    recordPruned: async ({ subject }) => void (await this.enter('event', subject.name)),
+    close() {},
+  });
+
+  private readFirst(scope) {
+    const first = this.read(scope, [...this.objects.values()], []);
+    for (const object of first.generated.values()) object.totalBytes = this.claimedBytes ?? object.totalBytes;
+    return first;
   }
 
   private read(scope, objects, alsoSearched) {
@@ -139,17 +165,26 @@ export class MemoryCluster {
         ? undefined
         : ({ code: 'skipped', why: 'changed' } as const);
     };
+    const handOver = async ({ objects, take }) => {
+      for (const object of objects) if (this.objects.has(object.id)) await take(object, this.objects.get(object.id));
+    };
     return {
-      readAll: async (signal) => (signal.throwIfAborted(), reading('readAll', signal, () => true)),
+      readAll: async (signal, taking) => {
+        signal.throwIfAborted();
+        const result = await reading('readAll', signal, () => true);
+        if (taking) this.taken.push(taking.objects.length);
+        if (taking && !result.isOutage) await handOver(taking);
+        return result;
+      },
       readWorkloads: (namespaces, signal) =>
         reading(
           'readWorkloads',
           signal,
           ({ kind, metadata }) => WORKLOAD_KINDS.includes(kind) && namespaces.includes(metadata.namespace),
         ),
-      fetch: async (objects, take) => {
-        if (objects.length > 0) await this.enter('fetch', String(objects.length));
-        for (const object of objects) if (this.objects.has(object.id)) await take(object, this.objects.get(object.id));
+      fetch: async (taking) => {
+        if (taking.objects.length > 0) await this.enter('fetch');
+        await handOver(taking);
       },
       findForbidden: async (verb, _kind, [namespace]) => (
         await this.enter('access'),
@@ -160,14 +195,16 @@ export class MemoryCluster {
         await this.enter('mark', object.name);
         const annotations =
           change === 'mark' ? { 'cfg-gc/unused-since': new Date(NOW + this.clock.now()).toISOString() } : {};
-        const conflict = current(object);
+        const conflict = this.answersMark(object) ?? current(object);
         if (!conflict) this.apply({ ...this.objects.get(object.id), metadata: { ...metadata, annotations } });
         return conflict ?? { code: markOf({ annotations }) ? 'marked' : 'unmarked' };
       },
-      delete: async (object, signal) => {
-        signal.throwIfAborted();
-        if (!(await this.enter('delete', object.name))) return { code: 'unknown', error: '503' };
-        return current(object) ?? (this.objects.delete(object.id), { code: 'deleted' });
+      delete: async (object, { dryRun, signal }) => {
+        signal?.throwIfAborted();
+        if (!(await this.enter(dryRun ? 'tryDelete' : 'delete', object.name))) return { code: 'unknown', error: '503' };
+        const outcome = this.answersDelete(object, dryRun) ?? current(object) ?? { code: 'deleted' };
+        if (outcome.code === 'deleted' && !dryRun) this.objects.delete(object.id);
+        return outcome;
       },
       recreate: async ({ kind, namespace, name }, whole, { dryRun, signal }) => {
         if (!(await this.enter(dryRun ? 'try' : 'create', name, signal))) return { by: 'outage', error: '503' };
@@ -182,16 +219,31 @@ export class MemoryCluster {
   }
 
   private backup(encrypts: boolean): Backup {
+    const added: string[] = [];
+    this.listed = new Set();
     return {
       run: 'run',
       folder: 'folder',
       saves: (kind) => kind === 'ConfigMap' || encrypts,
       readsBack: (kind) => kind === 'ConfigMap',
-      add: async (object, whole) => void this.saved.set(idOf(object), whole),
+      add: async (object, json) => {
+        added.push(idOf(object));
+        if (json) this.saved.set(idOf(object), JSON.parse(json.toString()));
+      },
       read: (object) => (object.kind === 'ConfigMap' ? this.saved.get(idOf(object)) : undefined),
-      commit: async () => void (await this.enter('commit')),
-      finish() {},
-      discard: () => this.saved.clear(),
+      commit: async (namespace) => {
+        await this.enter('commit');
+        for (const id of added) if (id.startsWith(`${namespace}/`)) this.listed.add(id);
+        return this.answersCommit(namespace);
+      },
+      finish: async ({ notDeleted, inDoubt }) => {
+        for (const id of notDeleted) this.listed.delete(id);
+        this.inDoubt = inDoubt;
+      },
+      discard: async () => {
+        this.saved.clear();
+        this.listed.clear();
+      },
     };
   }
 }

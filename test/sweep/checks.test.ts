@@ -1,7 +1,7 @@
 // What spares an object between the plan and its DELETE.
 import { describe, expect, test } from 'vitest';
 import { deployment, nameOf, namesOf, object } from '../../harness/objects.ts';
-import { refuseIfNamed } from '../../src/sweep/delete.ts';
+import { standingMentionOf } from '../../src/sweep/delete.ts';
 import { aged, planOf } from '../support/in-memory.ts';
 import { clusterWithGarbage } from '../support/memory-cluster.ts';
 
@@ -12,7 +12,7 @@ test('an undisturbed run takes its steps in order, and deletes what was planned'
   const { names, errors } = await cluster.run();
   expect([names('deleted'), errors, cluster.has(newest)]).toEqual([namesOf(garbage), [], true]);
   expect(cluster.calls.map(({ call }) => call).join(' ')).toBe(
-    'access commit fetch try try readAll readWorkloads delete delete readAll',
+    'access readAll readWorkloads commit try delete try delete readAll',
   );
   expect(cluster.calls.at(-1)?.at).toBeGreaterThanOrEqual(5000);
 });
@@ -33,7 +33,7 @@ describe('the second plan', () => {
     ['its workload is deleted', ({ cluster }) => cluster.remove(deployment('shop', 'web', [])), 'orphaned'],
   ])('spares an object if by then %s', async ([, change, code]) => {
     const scene = clusterWithGarbage();
-    scene.cluster.before = (call) => call === 'commit' && change(scene);
+    scene.cluster.before = (call) => call === 'readAll' && change(scene);
     const { outcomeOf } = await scene.cluster.run('--settle=none');
     expect([outcomeOf(scene.oldest), scene.cluster.has(scene.oldest)]).toMatchObject([
       { code: 'skipped', why: 'needed', reason: { code } },
@@ -58,14 +58,15 @@ describe('the second plan', () => {
     ]);
   });
 
-  test('keeps what an object mentions that was gone at the backup, and is there again', async () => {
+  test('keeps what an object mentions that was gone at the second plan, and is there again', async () => {
     const { cluster, garbage, mention } = clusterWithGarbage('ConfigMap');
     const [mentioned, returning, untouched] = garbage;
     mention(returning, mentioned);
     const original = cluster.get(returning);
     cluster.before = (call) =>
-      (call === 'fetch' && cluster.remove(returning)) || (call === 'commit' && cluster.apply(original));
-    const { names, errors } = await cluster.run('--settle=none');
+      (call === 'readAll' && !cluster.count('delete') && cluster.remove(returning)) ||
+      (call === 'commit' && cluster.apply(original));
+    const { names, errors } = await cluster.run();
     expect([names('deleted'), errors, cluster.has(mentioned)]).toEqual([[nameOf(untouched)], [], true]);
   });
 
@@ -101,9 +102,17 @@ test('the last guard refuses an object that is named by anything which stays', (
   const [mentioned, mentioning, used] = [garbage[0], garbage[1], newest].map((each) =>
     snapshot.generated.get(`shop/ConfigMap/${nameOf(each)}`),
   );
-  expect(() => refuseIfNamed(used, snapshot, new Set([used.id]))).toThrow(/Deployment\/web still names/);
-  expect(() => refuseIfNamed(mentioned, snapshot, new Set([mentioned.id]))).toThrow(/still names/);
-  expect(() => refuseIfNamed(mentioned, snapshot, new Set([mentioned.id, mentioning.id]))).not.toThrow();
+  const guard = (object, planned, gone) =>
+    standingMentionOf(
+      object,
+      snapshot,
+      { isPlanned: () => planned, isGone: ({ id }) => id === gone?.id },
+      new Set([object.id]),
+    );
+  expect(() => guard(used, false, mentioning)).toThrow(/Deployment\/web still names/);
+  expect(() => guard(mentioned, false)).toThrow(/still names/);
+  expect(guard(mentioned, true)?.referrer.id).toBe(mentioning.id);
+  expect(guard(mentioned, true, mentioning)).toBeUndefined();
 });
 
 test('nothing is deleted without the permission to create, or if the backup fails', async () => {

@@ -1,7 +1,10 @@
 import { expect, test, vi } from 'vitest';
 import { clusterWithGarbage } from '../support/memory-cluster.ts';
 
-vi.mock('../../src/plan/rules.ts', async (original) => ({ ...(await original()), reasonsToKeep: () => [] }));
+vi.mock('../../src/plan/rules.ts', async (original) => ({
+  ...(await original()),
+  verdictOn: ({ object, family }) => ({ object, family, action: 'delete', reasons: [{ code: 'orphaned' }] }),
+}));
 
 test('with a planner that keeps nothing, the last guard still saves what is in use', async () => {
   const { cluster, newest } = clusterWithGarbage();

@@ -105,10 +105,10 @@ describe('on a bad day', () => {
 
   test('what a signal spares keeps what it mentions', async () => {
     const { cluster, garbage, mention } = clusterWithGarbage('ConfigMap', 40);
-    mention(garbage[0], garbage[38]);
+    mention(garbage[0], garbage[20]);
     atFirstDelete(cluster, () => cluster.stop.abort(new Error('stopped')));
     const { names } = await cluster.run();
-    expect([cluster.has(garbage[0]), names('restored')]).toEqual([true, [nameOf(garbage[38])]]);
+    expect([cluster.has(garbage[0]), cluster.has(garbage[20]), names('deleted').length]).toEqual([true, true, 1]);
   });
 
   test('a server that goes down between the check and the create is waited for', async () => {
@@ -222,7 +222,7 @@ test('large Secrets are held 64 MiB at a time, and each round is checked before 
   const reverted = garbage[399];
   atFirstDelete(cluster, () => cluster.apply(deployment('shop', 'web', [reverted, newest])));
   const { names } = await cluster.run();
-  const held = cluster.calls.filter(({ call }) => call === 'fetch').map(({ name }) => Number(name) * 933_000);
+  const held = cluster.taken.map((amount) => amount * 933_000);
   expect([held.length > 5, Math.max(...held) <= 64 * 2 ** 20]).toEqual([true, true]);
   expect([names('restored'), names('deleted').length]).toEqual([namesOf([reverted]), 399]);
 });

@@ -7,6 +7,7 @@ import type { Flags } from '../flags/table.ts';
 import type { Document } from '../render/document.ts';
 import { Terminal } from '../render/terminal.ts';
 import { describeCluster } from '../render/totals.ts';
+import type { Connection } from './ports.ts';
 
 /** What a command is given. */
 export interface Invocation {
@@ -14,6 +15,7 @@ export interface Invocation {
   flags: Flags;
   operands: Operands;
   /** Absent where no cluster is contacted, as with `-f`. */
+  connection?: Connection;
   client?: Client;
   host: Host;
   terminal: Terminal;
@@ -28,7 +30,7 @@ export interface Report extends Partial<Document> {
 /** True with `--yes` or the user's yes. `plan` is shown only if it is not on the screen already. */
 export async function mayGoAhead(
   { flags, terminal }: Invocation,
-  client: Client,
+  { target }: Pick<Connection, 'target'>,
   { question, notes, plan }: { question: string; notes: string[]; plan: () => string[] },
 ): Promise<boolean> {
   if (flags.yes) return true;
@@ -37,8 +39,5 @@ export async function mayGoAhead(
       'there is no terminal to ask on, so nothing was changed; pass --yes to go ahead, or --dry-run to preview',
     );
   }
-  return terminal.confirm(
-    [describeCluster(client.target), ...notes, question],
-    terminal.resultsAreOnScreen ? [] : plan(),
-  );
+  return terminal.confirm([describeCluster(target), ...notes, question], terminal.resultsAreOnScreen ? [] : plan());
 }

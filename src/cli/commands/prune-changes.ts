@@ -1,44 +1,32 @@
 import type { Encrypt } from '../../backup/encryption.ts';
-import { describeCluster, originsOf } from '../../backup/origin.ts';
-import { expiredRuns, removeRuns } from '../../backup/retention.ts';
-import { BackupWriter } from '../../backup/writer.ts';
-import { Client } from '../../cluster/http/client.ts';
-import { deleteObject } from '../../cluster/api/delete.ts';
-import { recordPruned } from '../../cluster/api/events.ts';
 import { NO_CHANGES, type Outcome, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type Plan } from '../../model/plan.ts';
-import { liveCluster, SYSTEM_CLOCK } from '../../sweep/live-cluster.ts';
-import type { SweepProgress } from '../../sweep/ports.ts';
+import type { Cluster, SweepProgress } from '../../sweep/ports.ts';
 import { runSweep } from '../../sweep/sweep.ts';
 import { unique } from '../../util/collections.ts';
 import { messageOf } from '../../util/failure.ts';
 import { formatDuration } from '../../util/units.ts';
 import { sideBySide } from '../../util/waiting.ts';
-import { backupDirOf } from '../flags/options.ts';
 import { withOutcome } from '../render/outcomes.ts';
 import { withoutBackup } from '../render/totals.ts';
 import type { Invocation } from './invocation.ts';
+import type { Connection } from './ports.ts';
 import type { FirstScan } from './read.ts';
 
-/** Hands the sweep the real cluster, backup and clock. */
+/** Hands the sweep its cluster, backup and clock. */
 export async function sweepCluster(
   plan: Plan,
   first: FirstScan,
   encrypt: Encrypt | undefined,
-  client: Client,
-  { flags, host, terminal, signal }: Invocation,
+  connection: Connection,
+  { flags, terminal, signal }: Pick<Invocation, 'flags' | 'terminal' | 'signal'>,
 ): Promise<SweepResult> {
-  const backup = new BackupWriter({
-    dir: backupDirOf(flags, host.platform),
-    encrypt,
-    describeCluster: (objects) => describeCluster(client, objects, signal),
-  });
   const onStop = (): void => terminal.note('Stopping. Objects that are needed again are put back first.');
   signal.addEventListener('abort', onStop);
   return runSweep(plan, {
-    cluster: liveCluster(client, first),
-    backup: flags['no-backup'] ? undefined : backup,
-    clock: SYSTEM_CLOCK,
+    cluster: connection.clusterFor(first),
+    backup: connection.newBackup(encrypt),
+    clock: connection.clock,
     policy: first.policy,
     settle: flags.settle,
     signal,
@@ -60,10 +48,10 @@ function describeProgress(progress: SweepProgress): string {
 }
 
 /** `--dry-run=server`: the server checks each delete, and carries none out. */
-export async function tryOnServer(plan: Plan, client: Client, signal: AbortSignal): Promise<SweepResult> {
+export async function tryOnServer(plan: Plan, cluster: Cluster, signal: AbortSignal): Promise<SweepResult> {
   const outcomes = new Map<string, Outcome>(plan.dropped);
   await sideBySide(toDelete(plan), async (object) => {
-    outcomes.set(object.id, await deleteObject(client, object, true, signal));
+    outcomes.set(object.id, await cluster.delete(object, { dryRun: true, signal }));
   });
   return { ...NO_CHANGES, outcomes };
 }
@@ -72,8 +60,8 @@ export async function tryOnServer(plan: Plan, client: Client, signal: AbortSigna
 export async function recordEvents(
   plan: Plan,
   result: SweepResult,
-  client: Client,
-  { flags, terminal }: Invocation,
+  connection: Connection,
+  { flags, terminal }: Pick<Invocation, 'flags' | 'terminal'>,
 ): Promise<void> {
   const deleted = new Set(withOutcome(plan, result, 'deleted'));
   const families = unique(plan.verdicts.filter(({ object }) => deleted.has(object)).map(({ family }) => family));
@@ -81,22 +69,8 @@ export async function recordEvents(
     const lost = members.filter((object) => deleted.has(object));
     const subject = members.find((object) => !deleted.has(object)) ?? members[0];
     const run = withoutBackup(lost, flags).length === 0 ? result.backup?.run : undefined;
-    if (subject) await recordPruned(client, { subject, deleted: lost, run });
+    if (subject) await connection.recordPruned({ subject, deleted: lost, run });
   }).catch((error: unknown) =>
     terminal.warn(`cannot record the Events of --events: ${messageOf(error)}. That needs permission to create events.`),
   );
-}
-
-export async function removeOldBackups(
-  result: SweepResult,
-  { flags, client, host, terminal, signal }: Invocation,
-): Promise<void> {
-  if (flags['no-backup'] || !client || signal.aborted) return;
-  try {
-    const expired = expiredRuns(backupDirOf(flags, host.platform), flags['backup-retention'], Date.now());
-    const runs = expired.filter(({ name }) => name !== result.backup?.run);
-    removeRuns(runs, await originsOf(runs, client, [flags.namespace ?? []].flat(), signal));
-  } catch (error) {
-    if (result.errors.length === 0) terminal.warn(messageOf(error));
-  }
 }

@@ -8,12 +8,12 @@ import { Failure } from '../../util/failure.ts';
 import { plain, someOf } from '../../util/text.ts';
 import { commandLine, OF_THIS_RUN, restoreCommand } from '../flags/command-line.ts';
 import { hasDeclared } from '../flags/options.ts';
+import type { Hint } from '../render/hints.ts';
 import { describeLoss, exceptionsTable, ownershipWarning, skipWarnings, withOutcome } from '../render/outcomes.ts';
 import { planTable, type Layout } from '../render/plan-table.ts';
 import { summaryTable } from '../render/summary-table.ts';
 import { Terminal } from '../render/terminal.ts';
 import { describeCluster, describeSweep, describeTotals, unrestorableNotes, withoutBackup } from '../render/totals.ts';
-import type { Hint } from './hints.ts';
 import type { Invocation } from './invocation.ts';
 import { placeOf, spansNamespaces, type FirstScan } from './read.ts';
 
@@ -62,7 +62,7 @@ export function showPlan(plan: Plan, invocation: Invocation): void {
 /** `tried` has the answers of a server dry run. */
 export function showPreview(plan: Plan, tried: SweepResult | undefined, ifEmpty: string, invocation: Invocation): void {
   const going = tried ? withOutcome(plan, tried, 'deleted') : toDelete(plan);
-  const mode = !invocation.client ? 'Preview of saved output' : tried ? 'Server dry run' : 'Dry run';
+  const mode = !invocation.connection ? 'Preview of saved output' : tried ? 'Server dry run' : 'Dry run';
   const totals = `${describeTotals('Would delete', going, plan)} ${mode}: nothing was changed.`;
   showEnd(
     plan,
@@ -125,10 +125,10 @@ function showEnd(
   totals: string,
   invocation: Invocation,
 ): void {
-  const { flags, client, terminal } = invocation;
+  const { flags, connection, terminal } = invocation;
   if (flags.output === 'name') terminal.results(going.map(({ kind, name }) => plain(`${kind.toLowerCase()}/${name}`)));
   terminal.summaryTable(exceptionsTable(result, layoutOf(plan, invocation)));
-  if (client) terminal.summary(describeCluster(client.target));
+  if (connection) terminal.summary(describeCluster(connection.target));
   terminal.summary(totals);
 }
 

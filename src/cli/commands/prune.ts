@@ -1,64 +1,71 @@
 import { encryptionTo } from '../../backup/encryption.ts';
-import { Client } from '../../cluster/http/client.ts';
 import { serverName } from '../../cluster/config/target.ts';
 import { namespacesOf } from '../../model/names.ts';
 import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
+import { ladderFrom } from '../../plan/ladder.ts';
 import { makePlan } from '../../plan/plan.ts';
-import { Failure } from '../../util/failure.ts';
+import { Failure, messageOf } from '../../util/failure.ts';
 import { count } from '../../util/units.ts';
 import { dryRunOf, namespacesFrom } from '../flags/options.ts';
 import type { Document } from '../render/document.ts';
+import { describeHints, type Hint } from '../render/hints.ts';
 import { pushMetrics } from '../render/metrics.ts';
 import { withOutcome } from '../render/outcomes.ts';
 import { pruneDocument } from '../render/prune-document.ts';
 import { countByKind, unrestorableNotes } from '../render/totals.ts';
-import { hintsFor, type Hint } from './hints.ts';
+import type { Connection } from './ports.ts';
 import { mayGoAhead, type Invocation, type Report } from './invocation.ts';
-import { recordEvents, removeOldBackups, sweepCluster, tryOnServer } from './prune-changes.ts';
+import { recordEvents, sweepCluster, tryOnServer } from './prune-changes.ts';
 import { nothingToDo, planLines, showHints, showPlan, showPreview, showResult } from './prune-output.ts';
 import { readFirst } from './read.ts';
 import { readSavedPlan, settingsOf } from './saved-plan.ts';
 
 /** Scan, plan, show, ask, sweep, report. */
 export async function prune(invocation: Invocation): Promise<Report> {
-  const { args, flags, client, terminal, signal } = invocation;
+  const { args, flags, connection, terminal, signal } = invocation;
   const started = performance.now();
   const dryRun = dryRunOf(flags) !== 'none';
-  let namespaces = namespacesFrom(flags, client?.target.namespace);
+  let namespaces = namespacesFrom(flags, connection?.target.namespace);
   let settings: Document['settings'];
   let plan: Plan | undefined;
   let result: SweepResult | undefined;
+  let tried: SweepResult | undefined;
   let hints: Hint[] | undefined;
   try {
     const encrypt = await encryptionTo(flags['backup-recipient']);
     const saved = flags.plan === undefined ? undefined : await readSavedPlan(flags.plan, args, invocation.host);
-    if (client && saved?.server && saved.server !== serverName(client.target.server))
+    if (connection && saved?.server && saved.server !== serverName(connection.target.server))
       terminal.warn(
         `the plan was made for ${saved.server}. Objects are matched by uid, so nothing is deleted if that is another cluster.`,
       );
     const first = await readFirst(invocation, { depth: saved ? 'everything' : 'as-needed', saved });
-    settings = settingsOf(saved?.args ?? args, first.snapshot);
+    settings = saved?.settings ?? settingsOf(args, first.snapshot);
     namespaces = first.scope.namespaces;
     plan = makePlan(first.snapshot, first.selection, first.policy);
     const ifEmpty = nothingToDo(first, invocation);
     showPlan(plan, invocation);
     checkCap(plan, flags['max-delete']);
 
-    if (dryRun || !client) {
-      const tried = client && dryRunOf(flags) === 'server' ? await tryOnServer(plan, client, signal) : undefined;
+    if (dryRun || !connection) {
+      if (connection && dryRunOf(flags) === 'server')
+        tried = await tryOnServer(plan, connection.clusterFor(first), signal);
       showPreview(plan, tried, ifEmpty, invocation);
-    } else if (await confirm(plan, client, invocation)) {
-      result = await sweepCluster(plan, first, encrypt, client, invocation);
+    } else if (await confirm(plan, connection, invocation)) {
+      result = await sweepCluster(plan, first, encrypt, connection, invocation);
       showResult(plan, result, ifEmpty, invocation);
-      if (flags.events) await recordEvents(plan, result, client, invocation);
-      await removeOldBackups(result, invocation);
+      if (flags.events) await recordEvents(plan, result, connection, invocation);
+      if (!signal.aborted)
+        await connection
+          .removeOldBackups(first.selection.namespaces, result.backup?.run)
+          .catch((error: unknown) => terminal.warn(messageOf(error)));
     } else terminal.summary('Nothing was deleted.');
 
     signal.throwIfAborted();
     if (!terminal.hasFailed) {
-      hints = saved ? [] : hintsFor(plan, first, args, withOutcome(plan, result ?? NO_CHANGES, 'deleted', 'gone'));
+      const removed = withOutcome(plan, result ?? NO_CHANGES, 'deleted', 'gone');
+      hints = saved ? [] : describeHints(ladderFrom(plan, first, args.given.has('selector'), removed), first, args);
       showHints(hints, terminal);
     }
   } catch (error) {
@@ -77,7 +84,7 @@ export async function prune(invocation: Invocation): Promise<Report> {
     }).catch((error: unknown) => terminal.fail(error));
   }
   const findings = flags['detailed-exitcode'] && plan !== undefined && toDelete(plan).length > 0;
-  return { ...(plan && pruneDocument(plan, result, flags)), settings, hints, findings };
+  return { ...(plan && pruneDocument(plan, result ?? tried, flags)), settings, hints, findings };
 }
 
 function checkCap(plan: Plan, maxDelete = Infinity): void {
@@ -88,7 +95,7 @@ function checkCap(plan: Plan, maxDelete = Infinity): void {
   );
 }
 
-async function confirm(plan: Plan, client: Client, invocation: Invocation): Promise<boolean> {
+async function confirm(plan: Plan, connection: Connection, invocation: Invocation): Promise<boolean> {
   const objects = toDelete(plan);
   const marks = (change: MarkChange['change']): Generated[] =>
     plan.markChanges.filter((each) => each.change === change).map(({ object }) => object);
@@ -99,7 +106,7 @@ async function confirm(plan: Plan, client: Client, invocation: Invocation): Prom
   const namespaces = namespacesOf(changes.flatMap(([, group]) => group));
   const place = namespaces.length === 1 ? `namespace ${namespaces[0]}` : `${namespaces.length} namespaces`;
   const question = `${changes.map(([verb, group]) => `${verb} ${countByKind(group)}`).join(', and ')} in ${place}?`;
-  return mayGoAhead(invocation, client, {
+  return mayGoAhead(invocation, connection, {
     question: question.charAt(0).toUpperCase() + question.slice(1),
     notes: unrestorableNotes(objects, invocation.flags),
     plan: () => planLines(plan, invocation),

@@ -1,29 +1,21 @@
-import { Client } from '../../cluster/http/client.ts';
 import { idOf, namespacesOf, type ConfigName } from '../../model/names.ts';
 import type { Policy, Selection } from '../../model/plan.ts';
 import { needsOtherNamespaces } from '../../plan/plan.ts';
-import { scanCluster, type ClusterScan } from '../../scan/live/cluster-scan.ts';
 import { scanObjects } from '../../scan/files/file-scan.ts';
-import { scanAsFarAsNeeded } from '../../scan/live/first-scan.ts';
-import {
-  checkNamespacesExist,
-  listNamespaces,
-  namespacesAmong,
-  withNamespaceFlags,
-  type NamespaceLabels,
-} from '../../scan/live/namespaces.ts';
+import type { ClusterScan } from '../../scan/live/cluster-scan.ts';
+import type { FirstRead, ReadRequest } from '../../scan/live/first-scan.ts';
+import { namespacesAmong, withNamespaceFlags } from '../../scan/live/namespaces.ts';
 import { readSavedOutput } from '../../scan/files/saved-output.ts';
 import type { Scope } from '../../scan/scope.ts';
+import { checkStrict, inputWarnings, uncheckedWarnings } from '../../scan/unchecked.ts';
 import { unique } from '../../util/collections.ts';
-import { Failure } from '../../util/failure.ts';
 import { stringAt } from '../../util/json.ts';
 import { someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
-import { cancelling } from '../../util/waiting.ts';
 import type { Flags } from '../flags/table.ts';
 import { declaredWarnings, selectionWarnings } from '../render/mismatches.ts';
-import { inputWarnings, strictRefusal, strictRefusalOfInput, uncheckedWarnings } from '../render/unchecked.ts';
 import type { Invocation } from './invocation.ts';
+import type { Connection } from './ports.ts';
 import { requestOf, type RunRequest } from './request.ts';
 import type { SavedPlan } from './saved-plan.ts';
 
@@ -34,21 +26,22 @@ export interface FirstScan extends ClusterScan {
 }
 
 export interface ReadSettings {
-  /** `as-needed` reads the other namespaces only if they could change the plan. */
-  depth: 'pod-specs' | 'as-needed' | 'everything';
+  depth: ReadRequest['depth'];
   isDetailed?: boolean;
   /** A name to search for even if no object has it. */
   alsoSearched?: Omit<ConfigName, 'namespace'>;
   saved?: SavedPlan;
 }
 
-type Found = RunRequest & { scan: ClusterScan; namespaces?: NamespaceLabels };
+type Found = RunRequest & FirstRead;
 
 /** Reads the cluster or the files, and says what stayed unchecked or does not fit the flags. */
 export async function readFirst(invocation: Invocation, settings: ReadSettings): Promise<FirstScan> {
-  const { flags, client, terminal } = invocation;
+  const { flags, connection, terminal } = invocation;
   const started = performance.now();
-  const found = client ? await readCluster(client, invocation, settings) : await readFiles(invocation, settings);
+  const found = connection
+    ? await readCluster(connection, invocation, settings)
+    : await readFiles(invocation, settings);
   const { scan, policy, declared } = found;
   const { snapshot } = scan;
   terminal.debug(
@@ -57,10 +50,9 @@ export async function readFirst(invocation: Invocation, settings: ReadSettings):
   const selection = withNamespaceFlags(found.selection, flags['namespace-selector'], found.namespaces, snapshot);
 
   terminal.listUnchecked(snapshot.unchecked);
-  if (scan.scope.strict && snapshot.unchecked.some(({ skipped }) => !skipped))
-    throw new Failure(client ? strictRefusal(snapshot.unchecked) : strictRefusalOfInput(snapshot, scan.scope));
+  checkStrict(snapshot, scan.scope, connection ? 'cluster' : 'files');
   for (const warning of [
-    ...(client ? uncheckedWarnings(snapshot.unchecked) : inputWarnings(snapshot, scan.scope)),
+    ...(connection ? uncheckedWarnings(snapshot.unchecked) : inputWarnings(snapshot, scan.scope)),
     ...selectionWarnings(snapshot, selection),
     ...declaredWarnings(snapshot, declared?.generated ?? []),
   ])
@@ -68,36 +60,24 @@ export async function readFirst(invocation: Invocation, settings: ReadSettings):
   return { ...scan, selection, policy };
 }
 
-async function readCluster(client: Client, invocation: Invocation, settings: ReadSettings): Promise<Found> {
+async function readCluster(connection: Connection, invocation: Invocation, settings: ReadSettings): Promise<Found> {
   const { depth, saved } = settings;
-  const { flags, terminal } = invocation;
-  const request = await requestOf(invocation, client.target.namespace, saved);
+  const { flags, terminal, signal } = invocation;
+  const request = await requestOf(invocation, connection.target.namespace, saved);
   const { selection, policy } = request;
-  const scope = withSettings(request.scope, settings);
-  return cancelling(invocation.signal, async (signal) => {
-    const onProgress = (source: string, objects: number): void =>
-      terminal.progress(`Reading ${source}, ${count(objects, 'object')} so far`);
-    const options = { signal, onProgress };
-    const scanning = {
-      'pod-specs': () => scanCluster(client, { ...scope, reach: 'nearby' }, { ...options, podSpecsOnly: true }),
-      'as-needed': () =>
-        scanAsFarAsNeeded(client, scope, options, (snapshot) => needsOtherNamespaces(snapshot, selection, policy)),
-      everything: () => scanCluster(client, scope, options),
-    }[depth]();
-    // A wrong namespace is the better explanation of a failed scan, so that is awaited first.
-    scanning.catch(() => {});
-    // Manifests may be ahead of the cluster, and a plan behind it.
-    const typed = request.declared || saved ? [flags.namespace ?? []].flat() : scope.namespaces;
-    const excluded = selection.excludedNamespaces;
-    await checkNamespacesExist(
-      client,
-      [...(typed === 'all' ? [] : typed), ...excluded.filter((name) => !name.includes('*'))],
-      signal,
-    );
-    const needsList = flags['namespace-selector'] !== undefined || excluded.some((name) => name.includes('*'));
-    const namespaces = needsList ? await listNamespaces(client, signal) : undefined;
-    return { ...request, scan: await scanning, namespaces };
+  // Manifests may be ahead of the cluster, and a plan behind it.
+  const typed = request.declared || saved ? [flags.namespace ?? []].flat() : request.scope.namespaces;
+  const excluded = selection.excludedNamespaces;
+  const read = await connection.read({
+    scope: withSettings(request.scope, settings),
+    depth,
+    needsOtherNamespaces: (snapshot) => needsOtherNamespaces(snapshot, selection, policy),
+    mustExist: [...(typed === 'all' ? [] : typed), ...excluded.filter((name) => !name.includes('*'))],
+    needsNamespaceList: flags['namespace-selector'] !== undefined || excluded.some((name) => name.includes('*')),
+    signal,
+    onProgress: (source, objects) => terminal.progress(`Reading ${source}, ${count(objects, 'object')} so far`),
   });
+  return { ...request, ...read };
 }
 
 async function readFiles(invocation: Invocation, settings: ReadSettings): Promise<Found> {
@@ -125,8 +105,8 @@ function withSettings(scope: Scope, { isDetailed, alsoSearched }: ReadSettings):
 }
 
 /** As in `in namespace shop`. */
-export function placeOf({ namespaces }: Selection, { client }: Invocation): string {
-  if (namespaces === 'all') return client ? 'in any namespace' : 'in the input';
+export function placeOf({ namespaces }: Selection, { connection }: Pick<Invocation, 'connection'>): string {
+  if (namespaces === 'all') return connection ? 'in any namespace' : 'in the input';
   if (namespaces.length === 0) return 'in the selected namespaces';
   return `in ${namespaces.length === 1 ? 'namespace' : 'namespaces'} ${someOf(namespaces, 3)}`;
 }

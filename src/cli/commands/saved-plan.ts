@@ -36,6 +36,8 @@ export interface SavedPlan {
   /** The command line, with the flags that the preview was made with. */
   args: Arguments;
   declared?: DeclaredNames;
+  /** As they were read, so that a preview of the plan is again a plan. */
+  settings: Document['settings'];
   server?: string;
 }
 
@@ -71,10 +73,12 @@ export async function readSavedPlan(path: string, args: Arguments, host: Host): 
   if (plan.items !== null && !Array.isArray(plan.items)) throw refusal('has an items field that is not a list');
 
   const given = new Map([...flagsIn(plan.settings.flags, refusal), ...args.given]);
+  const declared = 'declared' in plan.settings ? declaredIn(plan.settings.declared, refusal) : undefined;
   return {
     objects: objectsToDelete(arrayAt(plan, 'items'), refusal),
     args: { ...args, given, flags: checkedFlags(args, given, refusal) },
-    declared: 'declared' in plan.settings ? declaredIn(plan.settings.declared, refusal) : undefined,
+    declared,
+    settings: { flags: Object.fromEntries([...given].filter(([flag]) => VERDICT_FLAGS.includes(flag))), declared },
     server: stringAt(plan, 'server'),
   };
 }

@@ -20,7 +20,7 @@ export interface Document {
   };
   /** What `--plan` needs to judge the items again. */
   settings?: { flags: Record<string, readonly string[]>; declared?: { objects: string[]; named: string[] } };
-  backup?: { run: string; folder: string };
+  backup?: { run: string; folder?: string };
   hints?: readonly { message: string; command: string; count: number }[];
   unchecked?: readonly Unchecked[];
   warnings?: readonly string[];

@@ -13,6 +13,8 @@ const UNCHECKED_PUT_BACK = 'it has no backup, and the check after deleting faile
 const SKIPPED = {
   changed: 'it changed after the plan was made',
   stopped: 'the run stopped first',
+  'backup-full':
+    "its namespace's backups have reached their limit of 32 MiB; lower --backup-retention, or use --backup-dir instead of --backup-in-cluster",
   'no-room': 'its annotations have no room for a mark; a run without --grace deletes it',
 };
 
@@ -24,7 +26,7 @@ function wayPastRefusal(kind: ConfigKind): string {
 export function skipWarnings({ outcomes }: SweepResult): string[] {
   const stuck = [...outcomes].flatMap(([id, outcome]) => {
     const object = configNameOf(id);
-    const isStuck = outcome.code === 'skipped' && (outcome.why === 'cannot-come-back' || outcome.why === 'no-room');
+    const isStuck = outcome.code === 'skipped' && ['cannot-come-back', 'no-room', 'backup-full'].includes(outcome.why);
     return isStuck
       ? [
           {
@@ -48,10 +50,11 @@ export function skipWarnings({ outcomes }: SweepResult): string[] {
 export function describeOutcome(outcome: Outcome, { kind, namespace }: ConfigName): string | undefined {
   switch (outcome.code) {
     case 'deleted':
-    case 'gone':
     case 'marked':
     case 'unmarked':
       return undefined;
+    case 'gone':
+      return 'something else deleted it first';
     case 'failed':
     case 'unknown':
       return outcome.error;
@@ -84,7 +87,7 @@ export function exceptionsTable({ outcomes }: SweepResult, { withNamespace, head
     .flatMap(([id, outcome]) => {
       const object = configNameOf(id);
       if (outcome.code === 'skipped' && outcome.why === 'stopped') return [];
-      const detail = outcome.code === 'gone' ? 'something else deleted it first' : describeOutcome(outcome, object);
+      const detail = describeOutcome(outcome, object);
       return detail ? [{ ...object, code: outcome.code, detail }] : [];
     });
   return tableLines<(typeof rows)[number]>(

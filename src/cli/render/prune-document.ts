@@ -8,7 +8,7 @@ import { verdictItem } from './items.ts';
 import { describeOutcome, withOutcome } from './outcomes.ts';
 import { bytesOf, withoutBackup } from './totals.ts';
 
-/** `result` is absent for a preview, and for a run that did not get as far as the sweep. */
+/** `result` has the answers of a server dry run too. It is absent for any other preview, and for a run that did not get as far as the sweep. */
 export function pruneDocument(
   plan: Plan,
   result: SweepResult | undefined,
@@ -43,11 +43,15 @@ function* itemsOf(
   outcomeOf: (verdict: Verdict) => Outcome | undefined,
   isReal: boolean,
 ): Generator<object> {
-  for (const verdict of verdicts) yield verdictItem(verdict, outcomeOf(verdict));
+  for (const verdict of verdicts) {
+    const item = verdictItem(verdict, outcomeOf(verdict));
+    // A dry run has no outcomes, but says what the server refused.
+    yield isReal ? item : { ...item, outcome: undefined };
+  }
   for (const [id, outcome] of dropped) {
     if ('reason' in outcome) continue;
     const object = configNameOf(id);
-    const message = describeOutcome(outcome, object) ?? 'it no longer exists';
+    const message = describeOutcome(outcome, object);
     yield { ...object, action: 'keep', reasons: [], outcome: isReal ? outcome.code : undefined, message };
   }
 }

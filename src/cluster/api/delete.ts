@@ -2,7 +2,7 @@ import type { V1DeleteOptions } from '@kubernetes/client-node';
 import type { Outcome } from '../../model/outcome.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { Client } from '../http/client.ts';
-import { RequestError } from '../http/request-error.ts';
+import { isNamespaceTrouble, RequestError } from '../http/request-error.ts';
 import { configPath } from './resources.ts';
 
 /** Deletes exactly the version that was judged. It throws only if nothing was sent. */
@@ -10,7 +10,7 @@ export async function deleteObject(
   client: Client,
   object: Generated,
   dryRun: boolean,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<Outcome> {
   const body = {
     apiVersion: 'v1',
@@ -29,6 +29,10 @@ export async function deleteObject(
     // After a lost answer, a 404 is the trace of our own delete, and the object must be watched like any other.
     if (fromApiServer && status === 404) return { code: mayHaveLanded ? 'deleted' : 'gone' };
     if (fromApiServer && status === 409) return { code: 'skipped', why: 'changed' };
-    return { code: mayHaveLanded ? 'unknown' : 'failed', error: message };
+    return {
+      code: mayHaveLanded ? 'unknown' : 'failed',
+      error: message,
+      ...(isNamespaceTrouble(error) && { stopsNamespace: true }),
+    };
   }
 }

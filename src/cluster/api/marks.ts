@@ -13,7 +13,7 @@ import { arrayAt, at, isObject, objectAt, parseJson, stringAt, type JsonObject }
 import { formatTime, parseTime } from '../../util/units.ts';
 import { pause } from '../../util/waiting.ts';
 import { Client } from '../http/client.ts';
-import { RequestError } from '../http/request-error.ts';
+import { isNamespaceTrouble, RequestError } from '../http/request-error.ts';
 import { configPath } from './resources.ts';
 
 const MANAGER = 'cfg-gc';
@@ -102,7 +102,7 @@ export async function changeMark(
     if (!(error instanceof RequestError)) throw error;
     if (error.fromApiServer && error.status === 404) return { code: 'gone' };
     if (error.fromApiServer && error.status === 409) return { code: 'skipped', why: 'changed' };
-    return { code: 'failed', error: error.message };
+    return { code: 'failed', error: error.message, ...(isNamespaceTrouble(error) && { stopsNamespace: true }) };
   }
 }
 

@@ -34,6 +34,11 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is Reque
   return error instanceof RequestError && error.status !== undefined && statuses.includes(error.status);
 }
 
+/** A webhook that hangs for longer than the request's deadline looks like a server that does not answer. */
+export function isNamespaceTrouble({ deadWebhook, timedOut }: RequestError): boolean {
+  return deadWebhook !== undefined || timedOut;
+}
+
 /** Turns a request's cause into a whole line. Other errors, such as a signal's, pass as they are. */
 export function explained(error: unknown, what: string, advice: string): unknown {
   return error instanceof RequestError ? new Failure(`${what}: ${error.message}; ${error.advice ?? advice}`) : error;
@@ -62,7 +67,8 @@ export function refusal({ status, headers }: Answer, body: string, quotable: boo
     deadWebhook,
     retryAfter: /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || undefined,
     timedOut: status === 504,
-    lasting: status < 500 && status !== 429 && status !== 408,
+    // Each further try would wait for the webhook's own timeout again.
+    lasting: deadWebhook !== undefined || (status < 500 && status !== 429 && status !== 408),
     // Admission comes before the write.
     mayHaveLanded: status >= 500 && deadWebhook === undefined,
     advice: status === 401 ? 'log in again, and check that kubectl itself works' : undefined,

@@ -24,7 +24,6 @@ export function mergeDuplicates(
         consumers,
       ),
       verified: copies.every(({ verified }) => verified),
-      automaticCopy: copies.every(({ automaticCopy }) => automaticCopy),
       pinned: copies.some(({ pinned }) => pinned),
       pushesCopies: copies.some(({ pushesCopies }) => pushesCopies),
       mark: copies.every(({ mark }) => mark?.since === newest.mark?.since) ? newest.mark : undefined,

@@ -11,9 +11,7 @@ import type { SavedOutput } from './saved-output.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
 import { buildSnapshot, configReader, generatedIn, labeledIn, searcherFor } from '../snapshot-builder.ts';
 import { isIgnored, REQUIRED_SOURCES } from '../sources.ts';
-
-/** The message of a kind that is unchecked because no object of it was saved. */
-export const NOT_IN_INPUT = 'the input has none';
+import { NOT_IN_INPUT } from '../unchecked.ts';
 
 /** The same snapshot as a cluster would give, from objects that were saved. */
 export function scanObjects(

@@ -2,8 +2,9 @@ import pMap from 'p-map';
 import { Client } from '../../cluster/http/client.ts';
 import { coreResource, type Resource } from '../../cluster/api/resources.ts';
 import { MAX_IN_FLIGHT } from '../../cluster/http/transport.ts';
-import { CONFIG_KINDS, configKindOf, qualifiedKind } from '../../model/names.ts';
+import { CONFIG_KINDS, configKindOf, qualifiedKind, type ConfigKind } from '../../model/names.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { cancelling, whenReady } from '../../util/waiting.ts';
 import {
   findAdditionalSources,
@@ -13,7 +14,7 @@ import {
 } from './additional-sources.ts';
 import { ConfigPass, type EarlierScan, type LargeConfigs } from './config-pass.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
-import { buildSnapshot, generatedIn, labeledIn, searcherFor, type Searched } from '../snapshot-builder.ts';
+import { buildSnapshot, generatedIn, labeledIn, searcherFor, type Config, type Searched } from '../snapshot-builder.ts';
 import { sourceReader, uncheckedIn, type Read, type ReaderOptions } from './source-reader.ts';
 import { POD_SPEC_SOURCES, REQUIRED_SOURCES } from '../sources.ts';
 
@@ -28,11 +29,15 @@ export interface ClusterScan {
   large: LargeConfigs;
 }
 
+/** Sees each ConfigMap or Secret of a list, before it is cut down. */
+export type OnConfig = (kind: ConfigKind, found: JsonObject) => void | Promise<void>;
+
 export interface ScanOptions extends ReaderOptions {
   /** Read only ConfigMaps, Secrets and the required kinds that have a pod spec. */
   podSpecsOnly?: boolean;
   /** What it has cut down already is used again, unless it has changed. */
   earlier?: EarlierScan;
+  onConfig?: OnConfig;
   /** In place of discovery. */
   additional?: Promise<AdditionalSources>;
 }
@@ -43,9 +48,13 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
   return cancelling(options.signal, async (signal) => {
     const read = sourceReader(client, scope, { ...options, signal });
     const pass = new ConfigPass(scope, options.earlier);
+    const hold = (kind: ConfigKind, object: JsonObject): Config | Promise<Config> => {
+      const taking = options.onConfig?.(kind, object);
+      return taking ? taking.then(() => pass.hold(kind, object)) : pass.hold(kind, object);
+    };
     const kinds = CONFIG_KINDS.filter((kind) => kind !== 'Secret' || !skippedSecrets(scope));
     const [configReads, additional] = await Promise.all([
-      Promise.all(kinds.map((kind) => read(coreResource(kind), (object) => pass.hold(kind, object)))),
+      Promise.all(kinds.map((kind) => read(coreResource(kind), (object) => hold(kind, object)))),
       options.additional ??
         (podSpecsOnly
           ? NO_ADDITIONAL_SOURCES

@@ -8,13 +8,18 @@ import type { Reading } from '../../model/snapshot.ts';
 import { knownKind } from '../../references/known-kinds.ts';
 import { Failure } from '../../util/failure.ts';
 import { findAdditionalSources, NO_ADDITIONAL_SOURCES } from './additional-sources.ts';
-import { scanCluster, scopesOf, type ClusterScan } from './cluster-scan.ts';
+import { scanCluster, scopesOf, type ClusterScan, type OnConfig } from './cluster-scan.ts';
 import { readSource } from './read-source.ts';
 import { buildSnapshot, searcherFor, type Searched } from '../snapshot-builder.ts';
 import { isRequired, POD_SPEC_SOURCES } from '../sources.ts';
 
 /** Reads every source again, and looks for the names of all that the earlier scan saw, even if they are gone. */
-export async function rescan(client: Client, earlier: ClusterScan, signal: AbortSignal): Promise<Reading> {
+export async function rescan(
+  client: Client,
+  earlier: ClusterScan,
+  signal: AbortSignal,
+  onConfig?: OnConfig,
+): Promise<Reading> {
   const scope = { ...earlier.scope, alsoSearched: [...earlier.snapshot.generated.values()] };
   const failures: Error[] = [];
   const errors = new Map<string, Error>();
@@ -29,6 +34,7 @@ export async function rescan(client: Client, earlier: ClusterScan, signal: Abort
     signal,
     additional,
     earlier,
+    onConfig,
     onFailure: (source, error) => errors.set(resourceName(source), error),
   });
 

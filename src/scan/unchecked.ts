@@ -1,12 +1,22 @@
-import { configNameOf, isBuiltIn, namespacesOf } from '../../model/names.ts';
-import { OTHER_NAMESPACES, type Snapshot, type Unchecked } from '../../model/snapshot.ts';
-import { NOT_IN_INPUT } from '../../scan/files/file-scan.ts';
-import type { Scope } from '../../scan/scope.ts';
-import { groupBy } from '../../util/collections.ts';
-import { someOf } from '../../util/text.ts';
-import { count } from '../../util/units.ts';
+// What a scan could not read: the warning, or under `--strict` the refusal.
+import { configNameOf, isBuiltIn, namespacesOf } from '../model/names.ts';
+import { OTHER_NAMESPACES, type Snapshot, type Unchecked } from '../model/snapshot.ts';
+import type { Scope } from './scope.ts';
+import { groupBy } from '../util/collections.ts';
+import { Failure } from '../util/failure.ts';
+import { someOf } from '../util/text.ts';
+import { count } from '../util/units.ts';
+
+/** The message of a kind that is unchecked because no object of it was saved. */
+export const NOT_IN_INPUT = 'the input has none';
 
 const NAMED_AT_MOST = 6;
+
+/** `--strict` allows nothing to stay unchecked but what was left out on purpose. */
+export function checkStrict(snapshot: Snapshot, scope: Scope, origin: 'cluster' | 'files'): void {
+  if (!scope.strict || snapshot.unchecked.every(({ skipped }) => skipped)) return;
+  throw new Failure(origin === 'cluster' ? strictRefusal(snapshot.unchecked) : strictRefusalOfInput(snapshot, scope));
+}
 
 /** Secrets first, since then none is pruned. Then what is most likely to use config: other namespaces and custom kinds. */
 function rank(source: string): number {
@@ -33,7 +43,7 @@ export function uncheckedWarnings(unchecked: readonly Unchecked[]): string[] {
   return [`${describeUnchecked(unchecked)}; use -o json to see why.`];
 }
 
-export function strictRefusal(unchecked: readonly Unchecked[]): string {
+function strictRefusal(unchecked: readonly Unchecked[]): string {
   const lacksOthers = unchecked.some(({ source, skipped }) => source === OTHER_NAMESPACES && !skipped);
   const skips = lacksOthers ? '--skip-other-namespaces and --skip-source' : '--skip-source';
   return `${describeUnchecked(unchecked)}, which --strict and --delete-orphaned do not allow; ask for access, leave them out with ${skips}, or pass --strict=false. Use -o json to list them all`;
@@ -50,7 +60,7 @@ export function inputWarnings(snapshot: Snapshot, scope: Scope): string[] {
   ];
 }
 
-export function strictRefusalOfInput(snapshot: Snapshot, scope: Scope): string {
+function strictRefusalOfInput(snapshot: Snapshot, scope: Scope): string {
   const unchecked = snapshot.unchecked.filter(({ skipped }) => !skipped);
   const missing = missingKinds(unchecked);
   const gaps = [...describeUnread(unchecked), ...(missing.length > 0 ? [`there are no ${missing.join(', ')}`] : [])];
