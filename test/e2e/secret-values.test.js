@@ -14,12 +14,16 @@ const MARKER = 'marker-of-a-secret-value';
 const FORMS = [MARKER, ...['', 'x', 'xx'].map((prefix) => base64(prefix + MARKER).slice(4, -4))];
 
 onCluster.concurrent('Secret values', () => {
-  test('do not show in kubectl diff once a Secret is marked, unmarked or put back', async () => {
+  test.for([
+    ['client-side', []],
+    ['server-side, after client-side', ['--server-side']],
+  ])('do not show in kubectl diff (%s) once a Secret is marked, unmarked or put back', async ([, side]) => {
     const namespace = await cluster.namespace();
     // No label vouches for these, and only last-applied tells which keys their hash had as stringData.
     const overlayOf = (version) => {
       const annotations = { 'internal.config.kubernetes.io/needsHashSuffix': 'enabled' };
-      const values = { data: { a: base64(MARKER) }, stringData: { b: `${MARKER}-${version}` } };
+      const stringData = { b: `${MARKER}-${version}` };
+      const values = side.length > 0 ? { stringData } : { data: { a: base64(MARKER) }, stringData };
       const secret = {
         apiVersion: 'v1',
         kind: 'Secret',
@@ -33,11 +37,12 @@ onCluster.concurrent('Secret values', () => {
     const overlays = [1, 2].map(overlayOf);
     const secrets = [];
     for (const overlay of overlays) secrets.push(JSON.parse(await cluster.kubectl(['apply', '-k', overlay, '-ojson'])));
+    for (const overlay of overlays) await cluster.kubectl(['apply', ...side, '-k', overlay]);
     const [old, newest] = secrets;
     const use = (...used) => cluster.api.apply(deployment(namespace, 'web', used));
     const flags = ['-n', namespace, ...NOW, '--include-unlabeled', '--grace=1s', '--no-backup'];
     const diff = async () => {
-      const { code, stdout, stderr } = await cluster.start('kubectl', ['diff', '-k', overlays[0]]);
+      const { code, stdout, stderr } = await cluster.start('kubectl', ['diff', ...side, '-k', overlays[0]]);
       expect(FORMS.filter((form) => (stdout + stderr).includes(form))).toEqual([]);
       return code;
     };

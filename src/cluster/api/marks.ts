@@ -117,6 +117,9 @@ function annotationsWith(since: string | undefined, metadata: JsonObject, hidesV
   const applied = lastAppliedOf(metadata);
   const mark = { [UNUSED_SINCE_ANNOTATION]: since };
   if (!applied) return mark;
+  // For this applier the server rewrites a left-over last-applied, values and all, and a diff would show that.
+  if (hidesValues && otherManagers(metadata).some((entry) => isApply(entry) && entry.manager === 'kubectl'))
+    return { ...mark, [LAST_APPLIED_ANNOTATION]: null };
   const annotations = { ...objectAt(applied, 'metadata', 'annotations'), ...mark };
   const marked = { ...applied, metadata: { ...objectAt(applied, 'metadata'), annotations } };
   return { ...mark, [LAST_APPLIED_ANNOTATION]: `${JSON.stringify(hidesValues ? withoutValues(marked) : marked)}\n` };
