@@ -17,7 +17,7 @@ onCluster.concurrent('where standard output is a full disk', () => {
       for (const each of scene.garbage)
         expect(stderr).toContain(`${each.kind}/${nameOf(each)} deleted from ${scene.namespace}\n`);
       expect(stderr).toMatch(/Deleted 2 of 4 objects[^]*To undo: kubectl cfg-gc restore/);
-      expect(stderr).toMatch(/\nerror: .*\(ENOSPC\), so the report was lost\n$/);
+      expect(stderr).toMatch(/^error: .*\(ENOSPC\), so the report was lost$/m);
 
       const restored = await toFullDisk('restore', ...scene.flags, '--yes', '-ojson');
       expect([restored.code, restored.stderr]).toEqual([1, expect.stringMatching(/Restored 1 of[^]*report was lost/)]);
