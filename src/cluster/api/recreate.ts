@@ -1,4 +1,9 @@
-import { CREATED_ANNOTATION, KEEP_KEY } from '../../model/metadata-keys.ts';
+import {
+  CREATED_ANNOTATION,
+  FIRST_VERSION_ANNOTATION,
+  KEEP_KEY,
+  LAST_APPLIED_ANNOTATION,
+} from '../../model/metadata-keys.ts';
 import type { ConfigName } from '../../model/names.ts';
 import { messageOf } from '../../util/failure.ts';
 import { at, objectAt, stringAt, type JsonObject } from '../../util/json.ts';
@@ -32,12 +37,12 @@ export async function recreate(
 ): Promise<Recreation> {
   const original = objectAt(saved, 'metadata');
   const { annotations, managedFields } = withoutMark(original);
-  const ours = { [CREATED_ANNOTATION]: original.creationTimestamp, ...annotations, ...(pin && { [KEEP_KEY]: 'true' }) };
-  // Where the annotations are full, it comes back without ours, and a label pins it.
-  const additions = fitsInAnnotations(ours)
-    ? { annotations: ours, labels: original.labels }
-    : { annotations, labels: { ...objectAt(original, 'labels'), ...(pin && { [KEEP_KEY]: 'true' }) } };
-  const metadata = { name: name.name, namespace: name.namespace, generateName: original.generateName, ...additions };
+  const metadata = {
+    name: name.name,
+    namespace: name.namespace,
+    generateName: original.generateName,
+    ...withOurKeys(original, annotations, pin),
+  };
   const body = { ...saved, apiVersion: 'v1', kind: name.kind, metadata };
   const path = `${collectionPath(coreResource(name.kind), 'v1', name.namespace)}${dryRun ? '?dryRun=All' : ''}`;
   let uid: string | undefined;
@@ -66,4 +71,24 @@ export async function recreate(
   } catch (error) {
     return { created: true, ownershipError: messageOf(error) };
   }
+}
+
+/** A saved object as somebody would write it, without what the server or a mark added. */
+export function manifestOf({ kind, namespace, name }: ConfigName, saved: JsonObject): JsonObject {
+  const { apiVersion: _version, kind: _kind, metadata: original, ...content } = saved;
+  const { [LAST_APPLIED_ANNOTATION]: _applied, ...annotations } = withoutMark(objectAt(original)).annotations;
+  const isEmpty = Object.values(annotations).every((value) => value === undefined);
+  const metadata = { name, namespace, labels: at(original, 'labels'), annotations: isEmpty ? undefined : annotations };
+  return { apiVersion: 'v1', kind, metadata, ...content };
+}
+
+/** The first creation time keeps its place among its versions, and the first resourceVersion does within one second. */
+function withOurKeys(original: JsonObject, annotations: JsonObject, pin: boolean): JsonObject {
+  const pinned = pin ? { [KEEP_KEY]: 'true' } : {};
+  const dated = { [CREATED_ANNOTATION]: original.creationTimestamp, ...annotations, ...pinned };
+  const fitting = [{ [FIRST_VERSION_ANNOTATION]: original.resourceVersion, ...dated }, dated].find(fitsInAnnotations);
+  // Where the annotations are full, it comes back without ours, and a label pins it.
+  return fitting
+    ? { annotations: fitting, labels: original.labels }
+    : { annotations, labels: { ...objectAt(original, 'labels'), ...pinned } };
 }
