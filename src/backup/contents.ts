@@ -1,34 +1,50 @@
+import { BACKUP_TYPE } from '../model/metadata-keys.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
-import type { JsonObject } from '../util/json.ts';
+import { protectedTypeOf } from '../scan/generated.ts';
+import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import type { Decrypt } from './encryption.ts';
 import type { Entry } from './format.ts';
 import { readEntries, type Run } from './reader.ts';
 
-export type Availability = 'ready' | 'encrypted' | 'wrong-key' | 'not-saved' | 'damaged';
+export type Availability = 'ready' | 'encrypted' | 'wrong-key' | 'not-saved' | 'damaged' | 'refused';
 
 export interface Contents {
   objects: (ConfigName & { availability: Availability })[];
   problems: string[];
 }
 
-export async function objectIn(entry: Entry, decrypt: Decrypt | undefined): Promise<JsonObject | undefined> {
-  return 'object' in entry ? entry.object : decrypt?.(entry.age);
+/** The only way from an entry to an object that may be created or printed. */
+export async function objectIn(
+  run: Run,
+  entry: Entry,
+  decrypt: Decrypt | undefined,
+): Promise<JsonObject | 'encrypted' | 'wrong-key' | 'refused'> {
+  const object = 'object' in entry ? entry.object : await decrypt?.(entry.age);
+  if (!object) return decrypt ? 'wrong-key' : 'encrypted';
+  return run.namespace !== undefined && isNeverDeleted(entry, object) ? 'refused' : object;
+}
+
+/** No run deletes these, so a backup in the cluster that has one is forged. */
+function isNeverDeleted({ name }: ConfigName, object: JsonObject): boolean {
+  const asCreated = { ...object, metadata: { ...objectAt(object, 'metadata'), name } };
+  return (
+    object.type === BACKUP_TYPE || protectedTypeOf(asCreated, stringMapAt(object, 'metadata', 'labels')) !== undefined
+  );
 }
 
 /** What a run deleted, and which of it can be had. The manifest and the entries each make up for damage to the other. */
 export async function contentsOf(run: Run, decrypt: Decrypt | undefined): Promise<Contents> {
-  const problems = run.problem ? [run.problem] : [];
+  const problems = new Set(run.problem ? [run.problem] : []);
   const objects = new Map<string, Contents['objects'][number]>(
     run.objects.map(({ saved, ...name }) => [idOf(name), { ...name, availability: saved ? 'damaged' : 'not-saved' }]),
   );
-  for await (const entry of readEntries(run, (problem) => problems.push(problem))) {
+  for await (const entry of readEntries(run, (problem) => problems.add(problem))) {
     if (run.notDeleted.has(idOf(entry))) continue;
     const { kind, namespace, name } = entry;
-    const availability = (await objectIn(entry, decrypt)) ? 'ready' : decrypt ? 'wrong-key' : 'encrypted';
-    objects.set(idOf(entry), { kind, namespace, name, availability });
+    const object = await objectIn(run, entry, decrypt);
+    objects.set(idOf(entry), { kind, namespace, name, availability: typeof object === 'string' ? object : 'ready' });
   }
   const incomplete = [...objects.values()].some(({ availability }) => availability === 'damaged');
-  if (incomplete && problems.length === 0)
-    problems.push('it is cut off: some of the objects that it lists are missing');
-  return { objects: [...objects.values()], problems };
+  if (incomplete && problems.size === 0) problems.add('it is cut off: some of the objects that it lists are missing');
+  return { objects: [...objects.values()], problems: [...problems] };
 }

@@ -1,10 +1,13 @@
-import { randomBytes } from 'node:crypto';
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+// The store on disk: a folder for each run.
+import { createReadStream, readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import envPaths from 'env-paths';
+import { decodeText } from '../util/documents.ts';
 import { codeOf, Failure, messageOf } from '../util/failure.ts';
-
-const RUN_NAME = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d\.\d{3})Z-[0-9a-f]{4}$/;
+import { parseJson } from '../util/json.ts';
+import { FILES } from './format.ts';
+import { runFrom, type Run } from './reader.ts';
+import { timeOfRun } from './run-name.ts';
 
 export function defaultBackupDir(platform: string): string {
   const paths = envPaths('cfg-gc', { suffix: '' });
@@ -12,21 +15,26 @@ export function defaultBackupDir(platform: string): string {
   return join(platform === 'darwin' || platform === 'win32' ? paths.data : paths.log, 'backups');
 }
 
-/** Sorts by time, and is a valid name on every file system. */
-export function newRunName(now: number): string {
-  return `${new Date(now).toISOString().replace(/[-:]/g, '')}-${randomBytes(2).toString('hex')}`;
-}
-
-export function timeOfRun(name: string): number | undefined {
-  return RUN_NAME.test(name) ? Date.parse(name.replace(RUN_NAME, '$1-$2-$3T$4:$5:$6Z')) : undefined;
-}
-
 /** The finished runs, newest first. */
 export function runNames(backupDir: string): string[] {
   return foldersIn(backupDir)
-    .filter((name) => RUN_NAME.test(name))
+    .filter((name) => timeOfRun(name) !== undefined)
     .sort()
     .reverse();
+}
+
+export function readRuns(backupDir: string): Run[] {
+  return runNames(backupDir).map((name) => readRun(join(backupDir, name)));
+}
+
+export function readRun(folder: string): Run {
+  return runFrom({
+    name: basename(folder),
+    folder,
+    manifests: [readJson(join(folder, FILES.manifest))],
+    outcomes: readJson(join(folder, FILES.outcomes)),
+    entryFiles: [{ name: FILES.entries, read: () => createReadStream(join(folder, FILES.entries), 'utf8') }],
+  });
 }
 
 export function foldersIn(backupDir: string): string[] {
@@ -39,5 +47,13 @@ export function foldersIn(backupDir: string): string[] {
     throw new Failure(
       `cannot read the backups in ${backupDir} (${codeOf(error) ?? messageOf(error)}); check --backup-dir`,
     );
+  }
+}
+
+function readJson(file: string): unknown {
+  try {
+    return parseJson(decodeText(readFileSync(file)));
+  } catch {
+    return undefined;
   }
 }

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import type { ClusterIdentity } from '../cluster/http/client.ts';
 import type { NamespaceUids } from '../cluster/api/namespace-uids.ts';
 import { CONFIG_KINDS, type ConfigName } from '../model/names.ts';
-import { at, isObject, parseJson, stringAt, type JsonObject } from '../util/json.ts';
+import { at, isObject, objectAt, parseJson, stringAt, type JsonObject } from '../util/json.ts';
+import type { Encrypt } from './encryption.ts';
 
 /** Every version that was ever released must stay readable; each has a fixture among the tests. */
 export const FORMAT_VERSION = 1;
@@ -19,14 +20,22 @@ export const UNFINISHED = '.partial';
 
 export interface Manifest {
   format: number;
-  /** `namespaces` is for those that the run deletes in, as far as they could be read. Release 0.1 wrote none. */
-  cluster: ClusterIdentity & { context?: string; namespaces: NamespaceUids[] };
+  /** Only in a folder. `namespaces` has those whose uids could be read. Release 0.1 wrote none. */
+  cluster?: ClusterIdentity & { context?: string; namespaces: NamespaceUids[] };
   /** All that the run was about to delete. */
   objects: (ConfigName & { saved: boolean })[];
 }
 
-/** A ConfigMap as it was, or a Secret as base64 of an age file. */
+/** An object as it was, or an encrypted Secret as base64 of an age file. */
 export type Entry = ConfigName & ({ object: JsonObject } | { age: string });
+
+/** The line for an object's JSON. A Secret is encrypted if there is a key. */
+export async function entryLine(name: ConfigName, json: Buffer, encrypt: Encrypt | undefined): Promise<string> {
+  const text = json.toString();
+  const content =
+    name.kind === 'Secret' && encrypt ? { age: await encrypt(text) } : { object: objectAt(parseJson(text)) };
+  return encodeEntry({ kind: name.kind, namespace: name.namespace, name: name.name, ...content });
+}
 
 export function encodeEntry(entry: Entry): string {
   const { kind, namespace, name } = entry;
@@ -41,7 +50,12 @@ export function decodeEntry(line: string): Entry | 'cut off' | 'edited' {
   const { age, object } = parsed;
   const entry =
     name && (typeof age === 'string' ? { ...name, age } : isObject(object) ? { ...name, object } : undefined);
-  return entry && checksumOf(entry) === parsed.sha256 ? entry : 'edited';
+  try {
+    return entry && checksumOf(entry) === parsed.sha256 ? entry : 'edited';
+  } catch {
+    // It is nested too deeply to be written again, as no ConfigMap or Secret is.
+    return 'edited';
+  }
 }
 
 export function configNameIn(value: unknown): ConfigName | undefined {

@@ -1,6 +1,7 @@
-// Which cluster a backup is from. A CronJob knows the API server by another URL than the person who restores.
+// Which cluster a backup is from. A CronJob knows the API server by another URL than the person who restores, and
+// two clusters can have one URL, as they do behind `kubectl proxy`.
 import { Client, type ClusterIdentity } from '../cluster/http/client.ts';
-import { readNamespaceUids, type NamespaceUids } from '../cluster/api/namespace-uids.ts';
+import { FEW_NAMESPACES, readNamespaceUids, type NamespaceUids } from '../cluster/api/namespace-uids.ts';
 import { namespacesOf, type ConfigName } from '../model/names.ts';
 import { unique } from '../util/collections.ts';
 import type { Manifest } from './format.ts';
@@ -8,41 +9,41 @@ import type { Run } from './reader.ts';
 
 export type Origin = 'this-cluster' | 'other-cluster' | 'unknown';
 
+/** It lasts as long as its cluster, so its uid is still the same when another namespace was created again. */
+const LASTING_NAMESPACE = 'kube-system';
+
 /** For the manifest of a run that is about to delete these objects. */
 export async function describeCluster(
   client: Client,
   objects: readonly ConfigName[],
   signal: AbortSignal,
-): Promise<Manifest['cluster']> {
+): Promise<NonNullable<Manifest['cluster']>> {
+  const names = unique([LASTING_NAMESPACE, ...namespacesOf(objects)]);
   return {
     ...(await client.identity()),
     context: client.target.context,
-    namespaces: await readNamespaceUids(client, namespacesOf(objects), signal),
+    namespaces: await readNamespaceUids(client, names, names.slice(0, FEW_NAMESPACES), signal),
   };
 }
 
-/** An equal certificate authority alone proves nothing, since a company may use one for all its clusters. */
-export function originOf(
-  { cluster }: Pick<Run, 'cluster'>,
-  here: ClusterIdentity,
-  uidsHere: ReadonlyMap<string, NamespaceUids>,
-): Origin {
-  if (!cluster) return 'unknown';
-  if (cluster.server === here.server && cluster.caSha256 === here.caSha256) return 'this-cluster';
-  const comparisons = cluster.namespaces.flatMap((saved) =>
+export function originOf(run: Run, here: ClusterIdentity, uidsHere: ReadonlyMap<string, NamespaceUids>): Origin {
+  if (run.namespace !== undefined) return 'this-cluster';
+  const comparisons = (run.cluster?.namespaces ?? []).flatMap((saved) =>
     (['uid', 'serviceAccountUid'] as const).flatMap((field) => {
       const live = uidsHere.get(saved.name)?.[field];
       return live && saved[field] ? [live === saved[field]] : [];
     }),
   );
-  if (comparisons.length === 0) return 'unknown';
-  return comparisons.includes(true) ? 'this-cluster' : 'other-cluster';
+  if (comparisons.length > 0) return comparisons.includes(true) ? 'this-cluster' : 'other-cluster';
+  return hasAddress(run, here) ? 'this-cluster' : 'unknown';
 }
 
-/**
- * Asks the cluster only about runs that its URL does not settle. `preferred` are the namespaces that the user is
- * most likely allowed to read.
- */
+/** An equal certificate authority alone proves nothing, since a company may use one for all its clusters. */
+export function hasAddress({ cluster }: Run, { server, caSha256 }: ClusterIdentity): boolean {
+  return cluster?.server === server && cluster.caSha256 === caSha256;
+}
+
+/** `preferred` are the namespaces that the user is most likely allowed to read. */
 export async function originsOf(
   runs: readonly Run[],
   client: Client,
@@ -50,12 +51,15 @@ export async function originsOf(
   signal: AbortSignal,
 ): Promise<(run: Run) => Origin> {
   const here = await client.identity();
-  const recorded = new Set(
-    runs
-      .filter((run) => originOf(run, here, new Map()) === 'unknown')
-      .flatMap(({ cluster }) => cluster?.namespaces.map(({ name }) => name) ?? []),
+  const namespacesIn = ({ cluster }: Run): string[] => cluster?.namespaces.map(({ name }) => name) ?? [];
+  const recorded = new Set(runs.flatMap(namespacesIn));
+  const names = unique([LASTING_NAMESPACE, ...preferred, client.target.namespace, ...recorded]).filter((name) =>
+    recorded.has(name),
   );
-  const names = unique([...preferred, client.target.namespace, ...recorded]).filter((name) => recorded.has(name));
-  const uids = new Map((await readNamespaceUids(client, names, signal)).map((each) => [each.name, each]));
+  // The address must not decide for a run only because nobody asked for its uids.
+  const lists = [names, ...runs.filter((run) => hasAddress(run, here)).map(namespacesIn)];
+  const oneByOne = unique(lists.flatMap((list) => list.slice(0, FEW_NAMESPACES)));
+  const uids = new Map((await readNamespaceUids(client, names, oneByOne, signal)).map((each) => [each.name, each]));
+  signal.throwIfAborted();
   return (run) => originOf(run, here, uids);
 }

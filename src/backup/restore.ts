@@ -9,7 +9,7 @@ import type { Decrypt } from './encryption.ts';
 import type { Entry } from './format.ts';
 import { readEntries, type Run } from './reader.ts';
 
-const CHANGED = 'the backup changed while it was being read';
+const CHANGED = 'the backup changed, or could not be read a second time';
 
 /** An object that a run deleted. */
 export type Restorable = Contents['objects'][number] & { run: Run };
@@ -31,9 +31,9 @@ export async function restoreObjects(
   client: Client,
   { decrypt, pin, dryRun, signal, onProgress }: RestoreOptions,
 ): Promise<Map<string, RestoreOutcome>> {
-  const create = async (entry: Entry): Promise<RestoreOutcome> => {
-    const saved = await objectIn(entry, decrypt);
-    if (!saved) throw new Failure(CHANGED);
+  const create = async (run: Run, entry: Entry): Promise<RestoreOutcome> => {
+    const saved = await objectIn(run, entry, decrypt);
+    if (typeof saved === 'string') throw new Failure(CHANGED);
     const { created, ownershipError } = await recreate(client, entry, saved, { pin, dryRun });
     return created ? { code: 'restored', ownershipError } : { code: 'exists' };
   };
@@ -44,7 +44,7 @@ export async function restoreObjects(
       if (signal.aborted || !waiting.delete(idOf(entry))) return;
       outcomes.set(
         idOf(entry),
-        await create(entry).catch((error: unknown) => ({ code: 'failed', error: messageOf(error) })),
+        await create(run, entry).catch((error: unknown) => ({ code: 'failed', error: messageOf(error) })),
       );
       onProgress(outcomes.size);
     });

@@ -1,13 +1,14 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, Failure } from '../util/failure.ts';
-import { foldersIn, timeOfRun } from './folder.ts';
+import { foldersIn, readRun } from './folder.ts';
 import { FILES, UNFINISHED } from './format.ts';
 import type { Origin } from './origin.ts';
-import { readRun, type Run } from './reader.ts';
+import type { Run } from './reader.ts';
+import { timeOfRun } from './run-name.ts';
 
 /** A run without outcomes is still going, or was killed. After this long it is taken to have been killed. */
-const LONGEST_RUN = 24 * 3600_000;
+export const LONGEST_RUN = 24 * 3600_000;
 
 /** The runs that are older than `retention` and have ended, of whichever cluster. */
 export function expiredRuns(backupDir: string, retention: number, now: number): Run[] {
@@ -26,7 +27,7 @@ export function removeRuns(runs: readonly Run[], originOf: (run: Run) => Origin)
     const { name, folder, cluster } = run;
     // A run that was killed before its manifest was written has deleted nothing, so this is nobody's backup.
     const isLeftover = name.endsWith(UNFINISHED) && !cluster;
-    if (!isLeftover && originOf(run) !== 'this-cluster') continue;
+    if (folder === undefined || (!isLeftover && originOf(run) !== 'this-cluster')) continue;
     try {
       if (readdirSync(folder).every((file) => ours.includes(file))) rmSync(folder, { recursive: true, force: true });
     } catch (error) {

@@ -9,22 +9,31 @@ export interface Deletion {
   run: Run;
   /** Its backup has a whole copy, which may be encrypted. */
   hasCopy: boolean;
+  isEncrypted: boolean;
   origin: Origin;
 }
 
-/** In the order of the runs. One whose manifest is damaged is searched too. */
+/** In the order of the runs. One whose manifest is damaged is searched too, and one that has none comes last. */
 export async function findDeletions(
   runs: readonly Run[],
   isWanted: (object: ConfigName) => boolean,
   originsOf: (runs: readonly Run[]) => Promise<(run: Run) => Origin>,
 ): Promise<Deletion[]> {
-  const likely = runs.filter(({ problem, objects }) => problem !== undefined || objects.some(isWanted));
+  const likely = runs
+    .filter(({ problem, objects }) => problem !== undefined || objects.some(isWanted))
+    .sort((a, b) => Number(a.isUnfinished ?? false) - Number(b.isUnfinished ?? false));
   const originOf = await originsOf(likely);
   const deletions: Deletion[] = [];
   for (const run of likely) {
     for (const { availability, ...object } of (await contentsOf(run, undefined)).objects.filter(isWanted)) {
-      const hasCopy = availability === 'ready' || availability === 'encrypted';
-      deletions.push({ object, run, hasCopy, origin: originOf(run) });
+      const isEncrypted = availability === 'encrypted';
+      deletions.push({
+        object,
+        run,
+        hasCopy: availability === 'ready' || isEncrypted,
+        isEncrypted,
+        origin: originOf(run),
+      });
     }
   }
   return deletions;

@@ -1,21 +1,22 @@
 import { closeSync, fsyncSync, mkdirSync, openSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { idOf, type ConfigKind, type ConfigName } from '../model/names.ts';
+import type { Backup, Ending } from '../sweep/ports.ts';
 import { codeOf, Failure, messageOf } from '../util/failure.ts';
-import { objectAt, parseJson, type JsonObject } from '../util/json.ts';
+import type { JsonObject } from '../util/json.ts';
 import type { Encrypt } from './encryption.ts';
-import { newRunName } from './folder.ts';
-import { decodeEntry, encodeEntry, FILES, FORMAT_VERSION, UNFINISHED, type Manifest } from './format.ts';
+import { decodeEntry, entryLine, FILES, FORMAT_VERSION, UNFINISHED, type Manifest } from './format.ts';
 
 export interface BackupSettings {
+  run: string;
   dir: string;
   encrypt?: Encrypt;
   describeCluster: (objects: readonly ConfigName[]) => Promise<Manifest['cluster']>;
 }
 
-/** Writes one run's backup, and reads ConfigMaps back from it so that they need not be held in memory. */
-export class BackupWriter {
-  readonly run = newRunName(Date.now());
+/** Writes one run's backup into a folder, and reads ConfigMaps back from it so that they need not be held in memory. */
+export class BackupWriter implements Backup {
+  readonly run: string;
   readonly folder: string;
   private readonly settings: BackupSettings;
   private readonly places = new Map<string, { position: number; length: number }>();
@@ -27,6 +28,7 @@ export class BackupWriter {
 
   constructor(settings: BackupSettings) {
     this.settings = settings;
+    this.run = settings.run;
     this.folder = join(settings.dir, this.run);
   }
 
@@ -40,11 +42,8 @@ export class BackupWriter {
 
   async add({ kind, namespace, name }: ConfigName, json: Buffer | undefined): Promise<void> {
     if (json) {
-      const text = json.toString();
-      const content = this.readsBack(kind)
-        ? { object: objectAt(parseJson(text)) }
-        : { age: await this.encrypted(text) };
-      const line = Buffer.from(encodeEntry({ kind, namespace, name, ...content }));
+      if (!this.saves(kind)) throw new Error('a folder never holds an unencrypted Secret');
+      const line = Buffer.from(await entryLine({ kind, namespace, name }, json, this.settings.encrypt));
       this.guarded(() => writeFileSync(this.file(), line));
       this.places.set(idOf({ kind, namespace, name }), { position: this.size, length: line.length });
       this.size += line.length;
@@ -68,10 +67,13 @@ export class BackupWriter {
   }
 
   /** Notes what stayed after all. Without the note `restore` tries those too, and finds that they exist. */
-  async finish({ notDeleted, inDoubt }: { notDeleted: readonly string[]; inDoubt: readonly string[] }): Promise<void> {
+  async finish({ notDeleted, inDoubt }: Ending): Promise<void> {
     closeSync(this.file());
     try {
-      writeDurably(join(this.folder, FILES.outcomes), { notDeleted, inDoubt });
+      // Release 0.2 knows only `notDeleted`, and restores nothing that is in it.
+      const doubted = new Set(inDoubt);
+      const outcomes = { notDeleted: notDeleted.filter((id) => !doubted.has(id)), inDoubt };
+      writeDurably(join(this.folder, FILES.outcomes), outcomes);
     } catch {
       // The backup itself is whole.
     }
@@ -104,11 +106,6 @@ export class BackupWriter {
       syncFolder(dirname(this.folder));
       syncFolder(dirname(dirname(this.folder)));
     });
-  }
-
-  private encrypted(json: string): Promise<string> {
-    if (!this.settings.encrypt) throw new Error('a Secret is never saved unencrypted');
-    return this.settings.encrypt(json);
   }
 
   /** The file of entries, which the first use creates. */

@@ -50,7 +50,8 @@ export async function run(argv: readonly string[], host: Host, connectTo = conne
     terminal = new Terminal(host, flags);
     dryRun = dryRunOf(flags) !== 'none';
     if (flags.timeout) stopAfter(flags.timeout, host);
-    connection = flags.filename.length > 0 || flags.list ? undefined : connectTo(flags, host, terminal.debug);
+    const needsNoCluster = flags.filename.length > 0 || flags.list || flags.print;
+    connection = needsNoCluster ? undefined : connectTo(flags, host, terminal.debug);
     const client = connection?.client;
     report = await HANDLERS[args.command]({ args, flags, operands, connection, client, host, terminal, signal });
     signal.throwIfAborted();

@@ -8,7 +8,11 @@ export const KEEP_KEY = 'cfg-gc/keep';
 export const CREATED_ANNOTATION = 'cfg-gc/created';
 /** The mark of `--grace`: when a run first found the object unused. */
 export const UNUSED_SINCE_ANNOTATION = 'cfg-gc/unused-since';
-/** The resourceVersion before the first mark, where that orders objects which were created in one second. */
+/** The resourceVersion before the first mark or restore, which orders objects which were created in one second. */
 export const FIRST_VERSION_ANNOTATION = 'cfg-gc/first-version';
+/** The label of the Secrets of `--backup-in-cluster`. Its value is their format. */
+export const BACKUP_LABEL = 'cfg-gc/backup';
+/** Their type, which unlike a label is never added to an existing Secret. */
+export const BACKUP_TYPE = 'cfg-gc/backup';
 
 export const LAST_APPLIED_ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration';

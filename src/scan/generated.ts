@@ -89,7 +89,7 @@ function ownershipOf(metadata: JsonObject): Ownership | undefined {
   return finalizer === undefined ? undefined : { by: 'finalizer', finalizer };
 }
 
-function protectedTypeOf(object: JsonObject, labels: Labels): ProtectedType | undefined {
+export function protectedTypeOf(object: JsonObject, labels: Labels): ProtectedType | undefined {
   if (object.type === 'kubernetes.io/service-account-token') return 'service-account-token';
   if (object.type === 'bootstrap.kubernetes.io/token') return 'bootstrap-token';
   if (isHelmRelease(object)) return 'helm-release';

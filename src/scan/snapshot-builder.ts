@@ -1,5 +1,6 @@
 // Every origin of objects becomes a snapshot in the same three steps: `configReader` learns the names of the
 // ConfigMaps and Secrets, `searcherFor` looks for these names in every object, and `buildSnapshot` joins the results.
+import { BACKUP_TYPE } from '../model/metadata-keys.ts';
 import {
   configNameOf,
   idOf,
@@ -53,6 +54,11 @@ export function configReader(
   const endings = endingsOf(scope.schemes);
   const sharedLabels = sharing<Labels>();
   return (kind, object, release) => {
+    if (object.type === BACKUP_TYPE) {
+      // It names all that it holds, and needs none of it.
+      const { namespace = '', name = '' } = stringMapAt(object, 'metadata');
+      return { id: idOf({ kind, namespace, name }), isLabeledOnly: false };
+    }
     const summary = summarize({ group: '', kind }, object, endings, release);
     const known = earlier?.generated.get(summary.details.referrer.id);
     const isUnchanged = known && isSameVersion(known, objectAt(object, 'metadata'));

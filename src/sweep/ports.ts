@@ -1,4 +1,4 @@
-// All that the sweep knows of the world outside. `live-cluster.ts` and `backup/writer.ts` are the real ones.
+// All that the sweep knows of the world outside. `live-cluster.ts` and the writers in `backup/` are the real ones.
 import type { RecreateOptions, Recreation } from '../cluster/api/recreate.ts';
 import type { ConfigKind, ConfigName } from '../model/names.ts';
 import type { Outcome } from '../model/outcome.ts';
@@ -46,6 +46,12 @@ export interface Cluster {
 /** Why a backup lacks objects of a namespace: these did not fit, or none could be written. */
 export type Unsaved = { by: 'limit'; ids: readonly string[] } | { by: 'failure'; error: string };
 
+/** By id. `inDoubt` is the part of `notDeleted` whose DELETE got no answer, and may still arrive. */
+export interface Ending {
+  notDeleted: readonly string[];
+  inDoubt: readonly string[];
+}
+
 export interface Backup {
   readonly run: string;
   /** Absent if the backup is only in the cluster. */
@@ -59,8 +65,7 @@ export interface Backup {
   read(object: ConfigName): JsonObject | undefined;
   /** When this returns, what was added in the namespace survives a crash. To throw is to stop the whole run. */
   commit(namespace: string): Promise<Unsaved | undefined>;
-  /** By id. `inDoubt` is the part of `notDeleted` whose DELETE got no answer, and may still arrive. */
-  finish(ending: { notDeleted: readonly string[]; inDoubt: readonly string[] }): Promise<void>;
+  finish(ending: Ending): Promise<void>;
   /** In place of `finish`, if nothing was deleted and nothing is in doubt. */
   discard(): Promise<void>;
 }

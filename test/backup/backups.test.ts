@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { config } from '../../harness/objects.ts';
 import { originOf } from '../../src/backup/origin.ts';
-import { readRuns } from '../../src/backup/reader.ts';
+import { readRuns } from '../../src/backup/folder.ts';
 import { expiredRuns, removeRuns } from '../../src/backup/retention.ts';
 import { bestOf, findDeletions } from '../../src/backup/search.ts';
 import { traceOf } from '../../src/backup/trace.ts';
@@ -52,11 +52,12 @@ describe('retention', () => {
     expect(left(dir, 2 * HOUR)).toEqual(kept.map(({ run }) => run).sort());
   });
 
-  test('leaves a run that is still going, and removes a killed one after a day', async () => {
+  test('leaves a run that is still going, and removes a killed one after a day, unless it is forever', async () => {
     const dir = backupFolder();
     const going = await writeRun(dir, [object], { age: HOUR, hasEnded: false });
     const killed = await writeRun(dir, [object], { age: 25 * HOUR, hasEnded: false });
     for (const { folder } of [going, killed]) mkdirSync(`${folder}.partial`);
+    expect(left(dir, Infinity)).toHaveLength(4);
     expect(left(dir, 0)).toEqual([going.run, `${going.run}.partial`]);
   });
 });
@@ -97,6 +98,8 @@ test("restore --list -n lists and counts that namespace's objects", async () => 
   expect(await list('-n', 'edge')).toMatchObject({
     code: 0,
     stdout: '',
-    stderr: `No backups for namespace edge found in ${dir}.\n`,
+    stderr: expect.stringMatching(
+      `^No backups for namespace edge found in ${dir}.\nWarning: a backup could be in the cluster`,
+    ),
   });
 });

@@ -92,7 +92,7 @@ onCluster.concurrent('backups', () => {
     expect(await scene.restore()).toMatchObject({ code: 1, stderr: expect.stringContaining('--yes') });
     expect(await scene.restore('cm/other', '--yes')).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/no backup in .* has ConfigMap\/other/),
+      stderr: expect.stringMatching(/found no backup of ConfigMap\/other/),
     });
     expect(await scene.existing()).toEqual(namesOf(scene.used));
 
@@ -107,6 +107,24 @@ onCluster.concurrent('backups', () => {
     ]);
     const plan = await cluster.report([...scene.flags, ...PREVIEW]);
     expect([codesOf(plan, nameOf(first)), codesOf(plan, nameOf(third))]).toEqual([['pinned'], ['superseded']]);
+  });
+
+  test('versions from one second keep their order, in whichever order they are restored', async () => {
+    const [namespace, backupDir] = [await cluster.namespace(), cluster.tempFolder()];
+    // The names sort against their age, and the annotation stands in for a fast machine.
+    const annotations = { 'cfg-gc/created': '2020-01-01T00:00:00Z' };
+    const members = family('ConfigMap', namespace, 'config', 4, { metadata: { annotations } }).reverse();
+    await api.createAll(members);
+    const flags = ['-n', namespace, '--backup-dir', backupDir];
+    const trim = () => cluster.report([...flags, ...NOW, '--trim=orphaned', '--keep=0']);
+    expect(named(await trim(), 'deleted')).toEqual(namesOf(members.slice(0, 3)));
+    await cluster.cfgGc(['restore', ...flags, '--yes']);
+    expect(named(await trim(), 'deleted')).toEqual(namesOf(members.slice(0, 3)));
+    for (const member of members.slice(0, 3).reverse())
+      await cluster.cfgGc(['restore', `cm/${nameOf(member)}`, ...flags, '--yes']);
+    const plan = await cluster.report([...flags, ...PREVIEW, '--trim=orphaned', '--keep=2']);
+    expect(named(plan, 'keep')).toEqual(expect.arrayContaining(namesOf(members.slice(2))));
+    expect(named(plan, 'delete')).toContain(nameOf(members[0]));
   });
 
   test('Secrets are saved only for a recipient, and come back only with its key', async () => {
@@ -155,10 +173,10 @@ onCluster.concurrent('backups', () => {
     const elsewhere = (...args) => runBehindProxy(cluster, ['restore', ...scene.flags, ...args]);
     const manifest = join(scene.folder, 'run.json');
     writeFileSync(manifest, readFileSync(manifest, 'utf8').replace(/(uid": ")/gi, '$1other-'));
-    expect(await elsewhere('--yes')).toMatchObject({ code: 1, stderr: expect.stringContaining('has no backup of') });
+    expect(await elsewhere('--yes')).toMatchObject({ code: 1, stderr: expect.stringContaining(scene.folder) });
     expect(await elsewhere(scene.run, '--yes')).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining(`give its path as the run: ${scene.folder}`),
+      stderr: expect.stringMatching(`give its path: kubectl cfg-gc restore .* ${scene.folder}\n`),
     });
     expect((await elsewhere(`cm/${nameOf(scene.oldest[0])}`, '--yes')).stderr).toContain('is from another cluster');
     expect([(await elsewhere(scene.folder)).code, await scene.existing()]).toEqual([1, namesOf(scene.used)]);
@@ -239,7 +257,7 @@ onCluster.concurrent('backups', () => {
 
   test('a run that cannot read the uids deletes all the same, and its backup is not denied', async () => {
     const scene = await sceneWithGarbage(cluster, { kinds: ['ConfigMap'] });
-    const isForUids = ({ path, url }) => path.endsWith(`/${scene.namespace}`) || url.includes('metadata.name');
+    const isForUids = ({ path, url }) => /namespaces\/[^/]+$/.test(path) || url.includes('metadata.name');
     const run = await runBehindProxy(cluster, [...scene.flags, ...NOW], (request) =>
       isForUids(request) ? status(403) : undefined,
     );

@@ -5,7 +5,7 @@ import { liveCluster, SYSTEM_CLOCK } from '../../sweep/live-cluster.ts';
 import type { Host } from '../../util/host.ts';
 import { connectionOf } from '../flags/options.ts';
 import type { Flags } from '../flags/table.ts';
-import { newBackup, removeOldBackups } from './backups.ts';
+import { backupsFor } from './backups.ts';
 import type { Connection } from './ports.ts';
 
 /** To the cluster that the flags and the kubeconfig name. Nothing is sent until it is used. */
@@ -17,8 +17,7 @@ export function connect(flags: Flags, host: Host, log: (line: string) => void): 
     clock: SYSTEM_CLOCK,
     read: (request) => readClusterFirst(client, request),
     clusterFor: (first) => liveCluster(client, first),
-    newBackup: (encrypt) => newBackup(client, flags, host, encrypt),
-    removeOldBackups: (_namespaces, ownRun) => removeOldBackups(client, flags, host, ownRun),
+    ...backupsFor(client, flags, host),
     recordPruned: (pruned) => recordPruned(client, pruned),
     close: () => client.close(),
   };

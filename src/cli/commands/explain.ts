@@ -9,7 +9,7 @@ import { nearest } from '../../util/suggest.ts';
 import { someOf } from '../../util/text.ts';
 import type { NamedObject } from '../flags/operands.ts';
 import { explainExisting, explainMissing } from '../render/explanation.ts';
-import type { Missing } from '../render/missing.ts';
+import { doubtsAbout, type Missing } from '../render/missing.ts';
 import type { Invocation, Report } from './invocation.ts';
 import { placeOf, readFirst, type FirstScan } from './read.ts';
 import { traceMissing } from './trace.ts';
@@ -39,7 +39,7 @@ async function findMissing(
   const unread = snapshot.unchecked.find(({ source }) => source === resourceOf(wanted.kind));
   if (unread)
     throw new Failure(
-      `cannot explain ${kindAndName(wanted)}, because ${wanted.kind}s were not read (${unread.message})`,
+      `cannot explain ${kindAndName(wanted)}, because ${wanted.kind}s were not read (${unread.message})${wanted.kind === 'Secret' && invocation.client ? '; a backup could be in them too' : ''}`,
     );
 
   const namespaces =
@@ -58,7 +58,7 @@ async function findMissing(
   const [trace] = known;
   if (!trace)
     throw new Failure(
-      `${kindAndName(wanted)} was not found ${placeOf(selection, invocation)}; ${adviceOn(wanted, snapshot, selection)}`,
+      `${kindAndName(wanted)} was not found ${placeOf(selection, invocation)}; ${[adviceOn(wanted, snapshot, selection), doubtsAbout(traces, invocation.args)].filter(Boolean).join('; ')}`,
     );
   const isDeclared = referencesTo(snapshot, { id: idOf(trace.object) }).some(({ via }) => via === 'declared');
   return { ...trace, isDeclared, generatedAs: generatedFrom(snapshot)(trace.object) };
@@ -87,5 +87,5 @@ function adviceOn({ kind, name }: NamedObject, { present, references }: Snapshot
   );
   return meant
     ? `did you mean ${meant}?`
-    : "check the name and -n. If it was deleted, pass that run's backups with --backup-dir";
+    : 'check the name and -n. If a run with another backup folder deleted it, pass that with --backup-dir';
 }

@@ -25,7 +25,7 @@ export async function sweepCluster(
   signal.addEventListener('abort', onStop);
   return runSweep(plan, {
     cluster: connection.clusterFor(first),
-    backup: connection.newBackup(encrypt),
+    backup: connection.newBackup(encrypt, first),
     clock: connection.clock,
     policy: first.policy,
     settle: flags.settle,
@@ -69,7 +69,8 @@ export async function recordEvents(
     const lost = members.filter((object) => deleted.has(object));
     const subject = members.find((object) => !deleted.has(object)) ?? members[0];
     const run = withoutBackup(lost, flags).length === 0 ? result.backup?.run : undefined;
-    if (subject) await connection.recordPruned({ subject, deleted: lost, run });
+    if (subject)
+      await connection.recordPruned({ subject, deleted: lost, run, isInCluster: flags['backup-in-cluster'] });
   }).catch((error: unknown) =>
     terminal.warn(`cannot record the Events of --events: ${messageOf(error)}. That needs permission to create events.`),
   );

@@ -6,7 +6,7 @@ import type { Generated } from '../../model/snapshot.ts';
 import { leftOutBy } from '../../plan/selection.ts';
 import { Failure } from '../../util/failure.ts';
 import { plain, someOf } from '../../util/text.ts';
-import { commandLine, OF_THIS_RUN, restoreCommand } from '../flags/command-line.ts';
+import { commandLine, OF_THIS_RUN, restoreCommand, WITH_KEY } from '../flags/command-line.ts';
 import { hasDeclared } from '../flags/options.ts';
 import type { Hint } from '../render/hints.ts';
 import { describeLoss, exceptionsTable, ownershipWarning, skipWarnings, withOutcome } from '../render/outcomes.ts';
@@ -79,11 +79,11 @@ export function showResult(plan: Plan, result: SweepResult, ifEmpty: string, inv
   const { args, flags, terminal } = invocation;
   const { backup } = result;
   const deleted = withOutcome(plan, result, 'deleted');
+  const isEncrypted = ({ kind }: Generated): boolean => kind === 'Secret' && flags['backup-recipient'].length > 0;
   terminal.ifReportIsLost(() => deleted.map((object) => `${kindAndName(object)} deleted from ${object.namespace}`));
   showEnd(plan, result, deleted, hasWork(plan) ? describeSweep(plan, result) : ifEmpty, invocation);
   if (backup && deleted.length > withoutBackup(deleted, flags).length) {
-    const needsKey = deleted.some(({ kind }) => kind === 'Secret') && flags['backup-recipient'].length > 0;
-    const words = [backup.run, ...(needsKey ? ['--identity', 'KEYFILE'] : [])];
+    const words = [backup.run, ...(deleted.some(isEncrypted) ? WITH_KEY : [])];
     terminal.summary(`To undo: ${commandLine(args, 'restore', OF_THIS_RUN, words)}`);
   }
   for (const note of unrestorableNotes(deleted, flags)) terminal.summary(note);
@@ -95,7 +95,10 @@ export function showResult(plan: Plan, result: SweepResult, ifEmpty: string, inv
   for (const warning of skipWarnings(result)) terminal.warn(warning);
   for (const error of result.errors) terminal.fail(error);
   for (const loss of result.losses) {
-    const command = backup && loss.backedUp ? restoreCommand(args, backup.run, loss.object) : undefined;
+    const command =
+      backup && loss.backedUp
+        ? restoreCommand(args, { run: backup.run, needsKey: isEncrypted(loss.object) }, loss.object)
+        : undefined;
     terminal.fail(new Failure(describeLoss(loss, command)));
   }
   showFailures(plan, result, 'the request failed for', terminal);

@@ -58,7 +58,7 @@ export async function prune(invocation: Invocation): Promise<Report> {
       if (flags.events) await recordEvents(plan, result, connection, invocation);
       if (!signal.aborted)
         await connection
-          .removeOldBackups(first.selection.namespaces, result.backup?.run)
+          .removeOldBackups(first, result.backup?.run)
           .catch((error: unknown) => terminal.warn(messageOf(error)));
     } else terminal.summary('Nothing was deleted.');
 

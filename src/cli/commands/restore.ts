@@ -1,26 +1,40 @@
+import pMap from 'p-map';
 import { contentsOf } from '../../backup/contents.ts';
 import { decryptionWith, type Decrypt } from '../../backup/encryption.ts';
-import { readRuns } from '../../backup/reader.ts';
+import type { Run } from '../../backup/reader.ts';
 import { restoreObjects, type Restorable, type RestoreOutcome } from '../../backup/restore.ts';
 import { Client } from '../../cluster/http/client.ts';
-import { kindAndName } from '../../model/names.ts';
+import { idOf, kindAndName } from '../../model/names.ts';
+import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
 import { someOf } from '../../util/text.ts';
-import { backupDirOf, dryRunOf } from '../flags/options.ts';
-import { inNamespace, runItem, showRuns } from '../render/backups.ts';
+import { dryRunOf } from '../flags/options.ts';
+import { inNamespace, placeOfRun } from '../render/backups.ts';
 import { restoreDocument, restoreQuestion, restoreTable, showRestored } from '../render/restored.ts';
+import { withPlaces, type Places } from './find-backups.ts';
 import { mayGoAhead, type Invocation, type Report } from './invocation.ts';
 import { isIn, sourcesFor, type Source } from './restore-runs.ts';
+import { listRuns, printObjects } from './restore-views.ts';
+
+export function restore(invocation: Invocation): Promise<Report> {
+  const { flags, operands } = invocation;
+  if (flags.since !== undefined && operands.run !== undefined)
+    throw new Failure('--since chooses among the runs; leave out --since, or the run');
+  if (flags.print && operands.objects.some(({ kind }) => kind === 'Secret'))
+    throw new Failure('--print never prints a Secret; restore it, and read it with kubectl');
+  return withPlaces(invocation, (places) =>
+    flags.list && operands.run === undefined ? listRuns(places, invocation) : restoreFrom(places, invocation),
+  );
+}
 
 /** Find the runs, show their objects, ask, create, report. */
-export async function restore(invocation: Invocation): Promise<Report> {
-  const { flags, operands, client, host, terminal, signal } = invocation;
-  const backupDir = backupDirOf(flags, host.platform);
-  if (flags.list && operands.run === undefined) return listRuns(backupDir, invocation);
-
-  const sources = await sourcesFor(backupDir, invocation);
+async function restoreFrom(places: Places, invocation: Invocation): Promise<Report> {
+  const { flags, operands, client, terminal, signal } = invocation;
+  const sources = await sourcesFor(places, invocation);
+  const runs = sources.flatMap((source) => source.runs);
   const decrypt = flags.identity === undefined ? undefined : await decryptionWith(flags.identity);
-  const objects = (await Promise.all(sources.map((source) => objectsOf(source, decrypt, invocation)))).flat();
+  const objects = (await pMap(sources, (source) => objectsOf(source, decrypt, invocation), { concurrency: 1 })).flat();
+  if (flags.print) return printObjects(runs, objects, invocation);
   if (!terminal.wantsDocument) terminal.results(restoreTable(objects, !flags['no-headers'], terminal.screenWidth));
 
   let outcomes: ReadonlyMap<string, RestoreOutcome> = new Map();
@@ -39,38 +53,33 @@ export async function restore(invocation: Invocation): Promise<Report> {
   } catch (error) {
     terminal.fail(error);
   }
-  return restoreDocument(
-    sources.map(({ run }) => run),
-    objects,
-    outcomes,
-    client !== undefined && dryRunOf(flags) === 'none',
-  );
+  return restoreDocument(runs, objects, outcomes, client !== undefined && dryRunOf(flags) === 'none');
 }
 
 function isReady({ availability }: Restorable): boolean {
   return availability === 'ready';
 }
 
-function listRuns(backupDir: string, { flags, terminal }: Invocation): Report {
-  const { namespace } = flags;
-  const runs = readRuns(backupDir)
-    .map((run) => ({ ...run, objects: run.objects.filter((object) => isIn(namespace, object)) }))
-    // What a damaged run deleted is not known.
-    .filter(({ objects, problem }) => namespace === undefined || objects.length > 0 || problem !== undefined);
-  if (!terminal.wantsDocument) showRuns(runs, backupDir, flags, terminal);
-  return { items: runs.map(runItem) };
-}
-
 async function objectsOf(
-  { run, names }: Source,
+  { runs, names }: Source,
   decrypt: Decrypt | undefined,
-  { flags: { namespace }, terminal }: Invocation,
+  { flags: { namespace }, terminal, signal }: Invocation,
 ): Promise<Restorable[]> {
-  const { objects, problems } = await contentsOf(run, decrypt);
-  if (problems.length > 0)
-    terminal.fail(
-      new Failure(`backup ${run.name}: ${someOf(problems, 3)}. Its undamaged objects can still be restored`),
-    );
+  const read = async (run: Run): Promise<Restorable[]> => {
+    const { objects, problems } = await contentsOf(run, decrypt);
+    signal.throwIfAborted();
+    if (problems.length > 0)
+      terminal.fail(
+        new Failure(
+          `backup ${run.name}${placeOfRun(run)}: ${someOf(problems, 3)}. Its undamaged objects can still be restored`,
+        ),
+      );
+    return objects.map((object) => ({ ...object, run }));
+  };
+  // A run that wrote to both stores has most objects twice.
+  const objects = [...groupBy((await pMap(runs, read, { concurrency: 2 })).flat(), idOf).values()].flatMap(
+    (copies) => copies.find(isReady) ?? copies.find(({ availability }) => availability !== 'not-saved') ?? copies,
+  );
 
   const wanted = new Set(names.map(kindAndName));
   const selected = objects.filter(
@@ -79,13 +88,13 @@ async function objectsOf(
   const absent = [...wanted].find((name) => !selected.some((object) => kindAndName(object) === name));
   if (absent)
     throw new Failure(
-      `run ${run.name} did not delete ${absent}${inNamespace(namespace)}; leave out the run to search all of them`,
+      `run ${runs[0]?.name} did not delete ${absent}${inNamespace(namespace)}; leave out the run to search all of them`,
     );
   if (selected.length === 0 && objects.length > 0)
     throw new Failure(
-      `run ${run.name} deleted nothing${inNamespace(namespace)}; leave out -n, or choose another run from --list`,
+      `run ${runs[0]?.name} deleted nothing${inNamespace(namespace)}; leave out -n, or choose another run from --list`,
     );
-  return selected.map((object) => ({ ...object, run }));
+  return selected;
 }
 
 async function confirm(

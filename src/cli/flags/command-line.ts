@@ -43,9 +43,16 @@ export const OF_THIS_RUN = [
   'print',
 ];
 
+export const WITH_KEY = ['--identity', 'KEYFILE'];
+
+/** A run's name or path, and whether what it has of a Secret is encrypted. */
+export interface RestoreFrom {
+  run: string;
+  needsKey: boolean;
+}
+
 /** The objects are in one namespace. */
-export function restoreCommand(args: Arguments, run: string, ...objects: ConfigName[]): string {
-  const key = objects.some(({ kind }) => kind === 'Secret') ? ['--identity', 'KEYFILE'] : [];
-  const words = ['-n', objects[0]?.namespace ?? '', run, ...objects.map(kindAndName), ...key];
+export function restoreCommand(args: Arguments, { run, needsKey }: RestoreFrom, ...objects: ConfigName[]): string {
+  const words = ['-n', objects[0]?.namespace ?? '', run, ...objects.map(kindAndName), ...(needsKey ? WITH_KEY : [])];
   return commandLine(args, 'restore', [...OF_THIS_RUN, 'namespace'], words);
 }

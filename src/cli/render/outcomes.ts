@@ -19,7 +19,7 @@ const SKIPPED = {
 };
 
 function wayPastRefusal(kind: ConfigKind): string {
-  return `to delete it anyway, ${kind === 'Secret' ? 'pass --backup-recipient' : 'leave out --no-backup'}, or pass --settle none`;
+  return `to delete it anyway, ${kind === 'Secret' ? 'pass --backup-in-cluster or --backup-recipient' : 'leave out --no-backup'}, or pass --settle none`;
 }
 
 /** One warning for each cause, since a run that skips these would otherwise look like a success for ever. */

@@ -1,4 +1,5 @@
 // The preview and the result of `restore`.
+import { dump } from 'js-yaml';
 import type { Availability } from '../../backup/contents.ts';
 import type { Run } from '../../backup/reader.ts';
 import type { Restorable, RestoreOutcome } from '../../backup/restore.ts';
@@ -7,7 +8,8 @@ import { KEEP_KEY } from '../../model/metadata-keys.ts';
 import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
 import { unique } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
-import { someOf } from '../../util/text.ts';
+import type { JsonObject } from '../../util/json.ts';
+import { plainLines, someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
 import { dryRunOf } from '../flags/options.ts';
 import type { Flags } from '../flags/table.ts';
@@ -28,8 +30,9 @@ const AVAILABILITY: Record<Availability, string> = {
   ready: 'ready to restore',
   encrypted: 'encrypted; pass --identity with the age key file',
   'wrong-key': 'encrypted to another key than those in --identity',
-  'not-saved': 'not saved, because the run had no --backup-recipient',
+  'not-saved': 'not saved, because a folder holds Secrets only with --backup-recipient',
   damaged: 'missing or damaged in the backup',
+  refused: 'of a type that cfg-gc never deletes, so the backup may be forged',
 };
 
 export function restoreDocument(
@@ -37,7 +40,7 @@ export function restoreDocument(
   objects: readonly Restorable[],
   outcomes: ReadonlyMap<string, RestoreOutcome>,
   isRealRun: boolean,
-): Pick<Document, 'items' | 'backup'> {
+): Pick<Document, 'backup'> & { items: RestoreItem[] } {
   const items = objects.map(({ run, ...object }): RestoreItem => {
     const outcome = outcomes.get(idOf(object));
     return {
@@ -47,8 +50,17 @@ export function restoreDocument(
       message: outcome?.code === 'failed' ? outcome.error : undefined,
     };
   });
-  const [only] = runs.length === 1 ? runs : [];
+  const [only] = unique(runs.map(({ name }) => name)).length === 1 ? runs : [];
   return { items, backup: only && { run: only.name, folder: only.folder } };
+}
+
+/** YAML in which a terminal finds nothing to act on. Only between double quotes does an escape keep its meaning. */
+export function manifestText(manifest: JsonObject): string {
+  const options = { lineWidth: -1, skipInvalid: true };
+  const text = dump(manifest, options);
+  const exact =
+    plainLines(text) === text ? text : dump(manifest, { ...options, forceQuotes: true, quoteStyle: 'double' });
+  return plainLines(exact).slice(0, -1);
 }
 
 export function restoreTable(objects: readonly Restorable[], headers: boolean, screenWidth?: number): string[] {

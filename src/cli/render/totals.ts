@@ -57,9 +57,8 @@ export function countByKind(objects: readonly { kind: string }[]): string {
 
 /** The objects that a backup with these flags leaves out. */
 export function withoutBackup(objects: readonly Generated[], flags: Flags): Generated[] {
-  return objects.filter(
-    ({ kind }) => flags['no-backup'] || (kind === 'Secret' && flags['backup-recipient'].length === 0),
-  );
+  const savesSecrets = flags['backup-in-cluster'] || flags['backup-recipient'].length > 0;
+  return objects.filter(({ kind }) => flags['no-backup'] || (kind === 'Secret' && !savesSecrets));
 }
 
 export function unrestorableNotes(objects: readonly Generated[], flags: Flags): string[] {
@@ -68,7 +67,9 @@ export function unrestorableNotes(objects: readonly Generated[], flags: Flags): 
   const cannot = dryRunOf(flags) === 'none' ? 'cannot be restored' : 'could not be restored afterward';
   return flags['no-backup']
     ? [`${count(length, 'object')} ${cannot}, because of --no-backup.`]
-    : [`${count(length, 'Secret')} ${cannot}: Secrets are backed up only with --backup-recipient.`];
+    : [
+        `${count(length, 'Secret')} ${cannot}: Secrets are backed up only with --backup-in-cluster or --backup-recipient.`,
+      ];
 }
 
 export function describeCluster({ context, server }: Target): string {

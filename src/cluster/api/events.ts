@@ -9,6 +9,7 @@ import { collectionPath, coreResource } from './resources.ts';
 
 const REASON = 'ConfigPruned';
 const RUN_ANNOTATION = 'cfg-gc/run';
+const IN_CLUSTER_ANNOTATION = 'cfg-gc/backup-in-cluster';
 
 export interface Pruned {
   /** The member that the Event is about, so that `kubectl describe` shows it there. */
@@ -16,9 +17,11 @@ export interface Pruned {
   deleted: readonly Generated[];
   /** The name of the backup, if it has them. */
   run?: string;
+  /** That backup is in the namespace's Secrets. */
+  isInCluster?: boolean;
 }
 
-export async function recordPruned(client: Client, { subject, deleted, run }: Pruned): Promise<void> {
+export async function recordPruned(client: Client, { subject, deleted, run, isInCluster }: Pruned): Promise<void> {
   const { kind, namespace, name, uid } = subject;
   const now = Math.floor(client.now() / 1000) * 1000;
   const what = `${count(deleted.length, `unused ${kind}`)}${run ? ` (backup ${run})` : ''}`;
@@ -28,7 +31,10 @@ export async function recordPruned(client: Client, { subject, deleted, run }: Pr
     metadata: {
       namespace,
       name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${crypto.randomUUID().slice(-12)}`,
-      annotations: run === undefined ? undefined : { [RUN_ANNOTATION]: run },
+      annotations:
+        run === undefined
+          ? undefined
+          : { [RUN_ANNOTATION]: run, ...(isInCluster && { [IN_CLUSTER_ANNOTATION]: 'true' }) },
     },
     involvedObject: { apiVersion: 'v1', kind, namespace, name, uid },
     type: 'Normal',
@@ -48,11 +54,19 @@ export async function recordPruned(client: Client, { subject, deleted, run }: Pr
 }
 
 /** What an Event of ours says was deleted. Any other Event gives nothing. */
-export function prunedIn(event: JsonObject): { object: ConfigName; at?: number; run?: string }[] {
+export function prunedIn(
+  event: JsonObject,
+): { object: ConfigName; at?: number; run?: string; isInCluster?: boolean }[] {
   const kind = CONFIG_KINDS.find((each) => each === at(event, 'involvedObject', 'kind'));
   const namespace = stringAt(event, 'metadata', 'namespace');
   if (event.reason !== REASON || !kind || !namespace) return [];
   const names = stringAt(event, 'message')?.split(': ')[1]?.split(', ') ?? [];
   const run = stringAt(event, 'metadata', 'annotations', RUN_ANNOTATION);
-  return names.map((name) => ({ object: { kind, namespace, name }, at: parseTime(event.lastTimestamp), run }));
+  const isInCluster = at(event, 'metadata', 'annotations', IN_CLUSTER_ANNOTATION) === 'true';
+  return names.map((name) => ({
+    object: { kind, namespace, name },
+    at: parseTime(event.lastTimestamp),
+    run,
+    isInCluster,
+  }));
 }

@@ -13,6 +13,7 @@ export interface ListOptions {
   version?: string;
   /** Only the object with this name. Unlike a GET, this needs no other right than `list`. */
   name?: string;
+  labelSelector?: string;
   /** If absent, pages grow for as long as they stay small. */
   chunkSize?: number;
   signal?: AbortSignal;
@@ -68,7 +69,7 @@ async function listPages<T>(
   options: ListOptions,
   reduce: Reducer<T>,
 ): Promise<T[]> {
-  const { namespace, name, version = resource.versions[0] ?? '', chunkSize, signal } = options;
+  const { namespace, name, labelSelector, version = resource.versions[0] ?? '', chunkSize, signal } = options;
   const notTheList = (): Error => unexpectedAnswer(`a whole list of ${resource.resource}`);
   const checked = (item: unknown): JsonObject => {
     const belongs =
@@ -89,6 +90,7 @@ async function listPages<T>(
       const query = new URLSearchParams({
         limit: String(asked),
         ...(name && { fieldSelector: `metadata.name=${name}` }),
+        ...(labelSelector && { labelSelector }),
         ...(token && { continue: token }),
       });
       return `${collectionPath(resource, version, namespace)}?${query.toString()}`;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { stringAt, type JsonObject } from '../../util/json.ts';
 import { cancelling, unlessAborted } from '../../util/waiting.ts';
 import { Client } from '../http/client.ts';
@@ -13,17 +14,19 @@ export interface NamespaceUids {
 }
 
 /** With more namespaces than this, one list of all is cheaper. One uid that agrees is enough, so a few will do. */
-const ONE_BY_ONE = 3;
+export const FEW_NAMESPACES = 4;
 const PATIENCE = 10_000;
 
-/** Gives what it can read in a few requests, and never fails. The first namespaces are the most likely to be read. */
+/** Gives what it can read, and never fails. A user who may not list them all asks for each of `oneByOne`. */
 export async function readNamespaceUids(
   client: Client,
   names: readonly string[],
+  oneByOne: readonly string[],
   stop: AbortSignal,
 ): Promise<NamespaceUids[]> {
   if (stop.aborted) return [];
   const deadline = AbortSignal.timeout(PATIENCE);
+  setMaxListeners(0, deadline);
   return cancelling(stop, async (signal) => {
     const orNone = (reading: Promise<Uid[]>): Promise<Uid[]> => unlessAborted(reading, deadline).catch(() => []);
     const listed = (kind: string, options: ListOptions): Promise<Uid[]> =>
@@ -32,9 +35,9 @@ export async function readNamespaceUids(
       all: () => Promise<Uid[]>,
       one: (name: string) => Promise<Uid[]>,
     ): Promise<Map<string, string | undefined>> => {
-      const found = names.length > ONE_BY_ONE ? await orNone(all()) : [];
+      const found = names.length > FEW_NAMESPACES ? await orNone(all()) : [];
       if (found.length > 0) return new Map(found);
-      return new Map((await Promise.all(names.slice(0, ONE_BY_ONE).map((name) => orNone(one(name))))).flat());
+      return new Map((await Promise.all(oneByOne.map((name) => orNone(one(name))))).flat());
     };
     const [namespaces, accounts] = await Promise.all([
       read(
