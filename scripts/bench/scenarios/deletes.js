@@ -24,7 +24,7 @@ export async function deletes(driver) {
     );
     assert.deepEqual(garbageIn(await plugin(driver, `${scope} --dry-run -o json`)()), []);
     for (const namespace of namespaces) {
-      for (const path of THREE_LISTS)
+      for (const path of [...THREE_LISTS, '/api/v1/secrets'])
         await driver.api.request('DELETE', path.replace(/\w+$/, `namespaces/${namespace}/$&`));
     }
     return result;
@@ -40,13 +40,15 @@ export async function deletes(driver) {
       `kubectl delete --wait=false -f ${driver.tempFile(JSON.stringify({ apiVersion: 'v1', kind: 'List', items }))}`,
     );
   };
-  const withPlugin = (scope) => plugin(driver, `${scope} --yes --settle 0`)();
+  const withPlugin = (flags) => (scope) => plugin(driver, `${scope} --yes --settle 0 ${flags}`)();
   for (const spread of [1, 40]) {
-    const { kubectl, ours } = await compare(3, {
+    const { kubectl, ours, inCluster } = await compare(3, {
       kubectl: afterFilling(spread, withKubectl),
-      ours: afterFilling(spread, withPlugin),
+      ours: afterFilling(spread, withPlugin('')),
+      inCluster: afterFilling(spread, withPlugin('--backup-in-cluster')),
     });
     report(`kubectl delete of ${total} in ${spread} namespace(s)`, kubectl.seconds, 's');
     report('  a whole run with backup and re-check, over that', ours.seconds / kubectl.seconds, 'x', 1);
+    report('  with --backup-in-cluster, over that with a folder', inCluster.seconds / ours.seconds, 'x', 1.5);
   }
 }

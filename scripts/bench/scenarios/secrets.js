@@ -1,4 +1,4 @@
-// A run has no backup of the Secrets that it deletes, yet must be able to put each of them back.
+// A run must be able to put back each Secret that it deletes, and no backup gives them back to it.
 import assert from 'node:assert/strict';
 import pMap from 'p-map';
 import { deployment, family, range } from '../../../harness/objects.ts';
@@ -8,16 +8,11 @@ import { deletedIn, idsOf } from '../garbage.js';
 import { compare, mebibytes, report } from '../measure.js';
 import { scaled } from '../scale.js';
 
+/** A namespace's backups hold 32 MiB, which is room for the garbage of this many apps. */
+const APPS_PER_NAMESPACE = 4;
+
 export async function secrets(driver) {
-  const { api } = driver;
-  await createNamespaces(api, ['secrets']);
-  const addApp = async (number) => {
-    const members = family('Secret', 'secrets', `app${number}-keys`, 11);
-    for (const member of members) await api.create({ ...member, stringData: { key: randomText(700_000) } });
-    await api.create(deployment('secrets', `app${number}`, members.slice(-1)));
-    return members.slice(0, -1);
-  };
-  const garbage = idsOf((await pMap(range(1, scaled(40)), addApp, { concurrency: 4 })).flat());
+  const garbage = await fillWithSecrets(driver.api, () => 'secrets');
   const { floor, real } = await compare(1, {
     floor: curl(driver, ['/api/v1/secrets']),
     real: plugin(driver, '-A --yes --settle 0 -o json'),
@@ -25,5 +20,27 @@ export async function secrets(driver) {
   assert.deepEqual(deletedIn(real), garbage);
   report('floor: curl of the Secrets', floor.seconds, 's');
   report(`deleting ${garbage.length} Secrets of 700 KB, over the floor`, real.seconds / floor.seconds, 'x');
-  report('  peak memory', mebibytes(real), 'MiB', 400);
+  report('  peak memory', mebibytes(real), 'MiB', 256);
+
+  await driver.api.request('DELETE', '/api/v1/namespaces/secrets/secrets');
+  const spread = await fillWithSecrets(driver.api, (number) => `secrets${Math.ceil(number / APPS_PER_NAMESPACE)}`);
+  const { inCluster } = await compare(1, {
+    inCluster: plugin(driver, '-A --yes --settle 0 --backup-in-cluster -o json'),
+  });
+  assert.deepEqual(deletedIn(inCluster), spread);
+  report('the same with --backup-in-cluster, over the floor', inCluster.seconds / floor.seconds, 'x');
+  report('  peak memory', mebibytes(inCluster), 'MiB', 400);
+}
+
+/** Gives the garbage. */
+async function fillWithSecrets(api, namespaceOf) {
+  const numbers = range(1, scaled(40));
+  await createNamespaces(api, new Set(numbers.map(namespaceOf)));
+  const addApp = async (number) => {
+    const members = family('Secret', namespaceOf(number), `app${number}-keys`, 11);
+    for (const member of members) await api.create({ ...member, stringData: { key: randomText(700_000) } });
+    await api.create(deployment(namespaceOf(number), `app${number}`, members.slice(-1)));
+    return members.slice(0, -1);
+  };
+  return idsOf((await pMap(numbers, addApp, { concurrency: 4 })).flat());
 }
