@@ -10,8 +10,6 @@ import type { PutBack } from './put-back.ts';
 import { complete, type Round } from './round.ts';
 import { WayBack } from './way-back.ts';
 
-const BATCH_SIZE = 500;
-
 interface Batch extends Round {
   /** With the workloads of the batch's namespaces as they are now. */
   latest: Snapshot;
@@ -35,7 +33,7 @@ export async function deleteInBatches(
     sweep.onProgress({ step: 'deleting', done: ++done, total });
   };
 
-  for (const groups of chunks(round.groups, BATCH_SIZE, ({ objects }) => ledger.pending(objects).length)) {
+  for (const groups of chunks(round.groups, sweep.batchSize, ({ objects }) => ledger.pending(objects).length)) {
     const namespaces = namespacesOf(ledger.pending(groups.flatMap(({ objects }) => objects)));
     if (namespaces.length === 0) continue;
     const latest = merge(snapshot, complete(await sweep.cluster.readWorkloads(namespaces, sweep.signal)));

@@ -81,12 +81,16 @@ export type SweepProgress =
   | { step: 'settling'; settle: number }
   | { step: 'waiting-for-server' };
 
+export const BATCH_SIZE = 500;
+
 export interface Sweep {
   cluster: Cluster;
   backup?: Backup;
   clock: Clock;
   policy: Policy;
   settle: number | 'none';
+  /** How many objects are deleted after each read of the workloads. */
+  batchSize: number;
   /** Ends the deleting, but not the putting back. */
   signal: AbortSignal;
   onProgress: (progress: SweepProgress) => void;

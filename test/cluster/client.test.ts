@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { config, nameOf, range } from '../../harness/objects.ts';
 import { deleteObject } from '../../src/cluster/api/delete.ts';
@@ -63,4 +64,37 @@ test('after a 504, pages are smaller and stay so', async () => {
   );
   expect(await list(client, coreResource('ConfigMap'), {}, nameOf)).toEqual(all.map(nameOf));
   expect(limits).toEqual([500, 125, 32, 32, 32, 32]);
+});
+
+test.for([false, true])('a DELETE has its preconditions, and a dry run, in its body (dry run: %s)', async (dryRun) => {
+  const bodies = [];
+  const client = await clientOf(
+    createServer(async (request, response) => {
+      bodies.push(await json(request));
+      response.end('{"kind": "Status"}');
+    }),
+  );
+  const object = { kind: 'Secret', namespace: 'shop', name: 'keys', uid: 'u', resourceVersion: '7' };
+  await deleteObject(client, object, dryRun);
+  expect(bodies.map((body) => [body.preconditions, body.dryRun])).toEqual([
+    [{ uid: 'u', resourceVersion: '7' }, dryRun ? ['All'] : undefined],
+  ]);
+});
+
+test("a webhook that is down is named once, and nothing else of a Secret's refusal is", async () => {
+  let requests = 0;
+  const message = 'Internal error occurred: failed calling webhook "policy.example.com": it said hunter2';
+  const client = await clientOf(
+    createServer(
+      (_, response) => (requests++, response.writeHead(500).end(JSON.stringify({ kind: 'Status', message }))),
+    ),
+  );
+  expect([await remove(client), requests]).toEqual([
+    {
+      code: 'failed',
+      error: '500 Internal Server Error (failed calling webhook "policy.example.com")',
+      stopsNamespace: true,
+    },
+    1,
+  ]);
 });

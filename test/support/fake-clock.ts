@@ -11,14 +11,18 @@ export class FakeClock implements Clock {
   sleep = (milliseconds: number, signal?: AbortSignal) =>
     new Promise<void>((wake) => {
       if (signal?.aborted) return wake();
-      signal?.addEventListener('abort', () => wake(), { once: true });
-      this.sleepers.push({ until: this.time + Math.max(0, milliseconds), wake });
+      const sleeper = { until: this.time + Math.max(0, milliseconds), wake };
+      const cancel = () => ((this.sleepers = this.sleepers.filter((each) => each !== sleeper)), wake());
+      signal?.addEventListener('abort', cancel, { once: true });
+      this.sleepers.push(sleeper);
     });
 
-  async run<T>(work: Promise<T>): Promise<T> {
+  /** With `waitsForFiles`, work may also wait for what takes real time. */
+  async run<T>(work: Promise<T>, { waitsForFiles = false } = {}): Promise<T> {
     let isDone = false;
     void work.finally(() => (isDone = true)).catch(() => {});
     for (await setImmediate(); !isDone; await setImmediate()) {
+      if (this.sleepers.length === 0 && waitsForFiles) continue;
       if (this.sleepers.length === 0 || this.time > 864e5) throw new Error('the work never ends');
       this.time = Math.min(...this.sleepers.map(({ until }) => until));
       for (const { until, wake } of this.sleepers) if (until <= this.time) wake();

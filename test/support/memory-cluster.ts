@@ -6,7 +6,7 @@ import { configKindOf, groupKindOf, idOf } from '../../src/model/names.ts';
 import type { Outcome } from '../../src/model/outcome.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { buildSnapshot, configReader, generatedIn, searcherFor } from '../../src/scan/snapshot-builder.ts';
-import type { Backup, Cluster, Refusal, Unsaved } from '../../src/sweep/ports.ts';
+import { BATCH_SIZE, type Backup, type Cluster, type Refusal, type Unsaved } from '../../src/sweep/ports.ts';
 import { runSweep } from '../../src/sweep/sweep.ts';
 import { FakeClock } from './fake-clock.ts';
 import { NOW, optionsOf } from './in-memory.ts';
@@ -41,6 +41,7 @@ export class MemoryCluster {
   quota = Infinity;
   /** The size that each object is said to have, so that a test need not really hold it. */
   claimedBytes?: number;
+  batchSize = BATCH_SIZE;
   private version = 0;
   private readonly rounds = new Map<string, number>();
 
@@ -78,6 +79,7 @@ export class MemoryCluster {
       clock: this.clock,
       policy,
       settle: flags.settle,
+      batchSize: this.batchSize,
       signal: this.stop.signal,
       onProgress() {},
     };
@@ -120,13 +122,13 @@ export class MemoryCluster {
       .filter((each) => configKindOf(groupKindOf(each)))
       .map((each) => readConfig(each.kind, each));
     const [generated, present] = [generatedIn(configs), new Set<string>(configs.map(({ id }) => id))];
-    const { search } = searcherFor(
+    const { search, declared } = searcherFor(
       [...generated, ...alsoSearched.filter(({ id }) => !present.has(id))],
       present,
       new Map(),
       scope,
     );
-    const searched = objects.flatMap((each) => search(groupKindOf(each), each) ?? []);
+    const searched = [...declared, ...objects.flatMap((each) => search(groupKindOf(each), each) ?? [])];
     return buildSnapshot({ now: NOW + this.clock.now(), generated, present, searched, unchecked: [] });
   }
 

@@ -2,22 +2,28 @@
 import { Readable } from 'node:stream';
 import { run } from '../../src/cli/run.ts';
 
-export async function cfgGc(args: string[], { input = '' as string | Buffer, env = {}, columns = 0 } = {}) {
+/** With `columns` it runs on a terminal, where `input` is typed. With `cluster` it runs against that one in memory. */
+export async function cfgGc(
+  args: string[],
+  { input = '' as string | Buffer, env = {}, columns = 0, cluster = undefined } = {},
+) {
   const output = { stdout: '', stderr: '' };
   const stream = (name: keyof typeof output) => ({
     isTTY: columns > 0,
     columns,
     write: (text: string, written?: () => void) => ((output[name] += text), written?.()),
   });
-  const code = await run(args, {
+  const host = {
     env: { NO_COLOR: '1', ...env },
     platform: 'linux',
     stdin: () => Readable.from([Buffer.from(input)]),
-    stdinIsTerminal: false,
+    stdinIsTerminal: columns > 0 && cluster !== undefined,
     stdout: stream('stdout'),
     stderr: stream('stderr'),
-    stop: new AbortController(),
-  });
+    stop: cluster?.stop ?? new AbortController(),
+  };
+  const running = run(args, host, cluster?.connect);
+  const code = await (cluster ? cluster.clock.run(running, { waitsForFiles: true }) : running);
   return { code, ...output };
 }
 

@@ -12,7 +12,7 @@ test('an undisturbed run takes its steps in order, and deletes what was planned'
   const { names, errors } = await cluster.run();
   expect([names('deleted'), errors, cluster.has(newest)]).toEqual([namesOf(garbage), [], true]);
   expect(cluster.calls.map(({ call }) => call).join(' ')).toBe(
-    'access readAll readWorkloads commit try delete try delete readAll',
+    'access readAll readWorkloads commit try try delete delete readAll',
   );
   expect(cluster.calls.at(-1)?.at).toBeGreaterThanOrEqual(5000);
 });

@@ -1,7 +1,7 @@
 import type { Encrypt } from '../../backup/encryption.ts';
 import { NO_CHANGES, type Outcome, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type Plan } from '../../model/plan.ts';
-import type { Cluster, SweepProgress } from '../../sweep/ports.ts';
+import { BATCH_SIZE, type Cluster, type SweepProgress } from '../../sweep/ports.ts';
 import { runSweep } from '../../sweep/sweep.ts';
 import { unique } from '../../util/collections.ts';
 import { messageOf } from '../../util/failure.ts';
@@ -29,6 +29,7 @@ export async function sweepCluster(
     clock: connection.clock,
     policy: first.policy,
     settle: flags.settle,
+    batchSize: BATCH_SIZE,
     signal,
     onProgress: (progress) => terminal.progress(describeProgress(progress)),
   }).finally(() => signal.removeEventListener('abort', onStop));
