@@ -1,6 +1,6 @@
 import type { ConfigKind } from '../model/names.ts';
 import { objectAt, type JsonObject } from '../util/json.ts';
-import type { Release } from './helm-release.ts';
+import type { Release } from '../tools/helm.ts';
 
 /** A ConfigMap or Secret with its encoded values in a form that can be searched. */
 export function decodeData(kind: ConfigKind, object: JsonObject, release: Release | undefined): JsonObject {

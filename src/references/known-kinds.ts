@@ -3,7 +3,7 @@ import { qualifiedKind, type ConfigKind, type GroupKind } from '../model/names.t
 import type { Referrer } from '../model/snapshot.ts';
 import type { JsonObject } from '../util/json.ts';
 import { PERSISTENT_VOLUME_FIELDS, secret, under, type FieldPattern } from './field-patterns.ts';
-import { withoutArgoSurplus, withoutFleetSurplus, withoutKappSurplus } from './surplus.ts';
+import { withoutArgoSurplus, withoutFleetSurplus, withoutKappSurplus } from '../tools/fleet.ts';
 
 export interface KnownKind {
   role?: Referrer['role'];

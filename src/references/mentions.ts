@@ -1,5 +1,5 @@
 import type { JsonObject } from '../util/json.ts';
-import { formatPath, type FieldPath } from './field-path.ts';
+import { formatPath, type FieldPath } from '../model/field-path.ts';
 
 /** A run of name characters in which the name of a generated object may stand. */
 export interface PossibleMention {

@@ -1,7 +1,7 @@
 import { CONFIG_KINDS, idOf, isBuiltIn, qualifiedKind, type ConfigKind } from '../model/names.ts';
 import type { Reference } from '../model/snapshot.ts';
-import { PUSHED_COPY_ANNOTATION } from './copies.ts';
-import { formatPath } from './field-path.ts';
+import { PUSHED_COPY_ANNOTATION } from '../tools/copiers.ts';
+import { formatPath } from '../model/field-path.ts';
 import { NameIndex } from './name-index.ts';
 import type { Summary } from './summary.ts';
 import type { TypedName } from './typed-fields.ts';

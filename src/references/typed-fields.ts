@@ -1,7 +1,7 @@
 import type { ConfigKind } from '../model/names.ts';
 import type { Reference } from '../model/snapshot.ts';
 import { at, isObject, type JsonObject } from '../util/json.ts';
-import { formatPath, type FieldPath } from './field-path.ts';
+import { formatPath, type FieldPath } from '../model/field-path.ts';
 import { POD_SPEC_FIELDS, type FieldPattern } from './field-patterns.ts';
 import type { KnownKind } from './known-kinds.ts';
 

@@ -4,8 +4,8 @@ import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces 
 import { hasRequiredLabel, type Labels, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership, ProtectedType } from '../model/snapshot.ts';
 import type { Scheme } from '../plan/schemes.ts';
-import { pushesCopies } from '../references/copies.ts';
-import { isHelmRelease } from '../references/helm-release.ts';
+import { pushesCopies } from '../tools/copiers.ts';
+import { isHelmRelease } from '../tools/helm.ts';
 import { sum } from '../util/collections.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
 import { parseTime } from '../util/units.ts';

@@ -21,7 +21,7 @@ import {
   type Unchecked,
 } from '../model/snapshot.ts';
 import { endingsOf } from '../plan/schemes.ts';
-import type { Release } from '../references/helm-release.ts';
+import type { Release } from '../tools/helm.ts';
 import { NameIndex } from '../references/name-index.ts';
 import { danglingReferencesIn, referencesIn } from '../references/resolve.ts';
 import { summarize, type Details, type Summary } from '../references/summary.ts';

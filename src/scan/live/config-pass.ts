@@ -1,6 +1,6 @@
 import type { ConfigKind } from '../../model/names.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { isHelmRelease, unpackReleaseAside } from '../../references/helm-release.ts';
+import { isHelmRelease, unpackReleaseAside } from '../../tools/helm.ts';
 import { stringAt, type JsonObject } from '../../util/json.ts';
 import { whenReady } from '../../util/waiting.ts';
 import { lengthOf } from '../generated.ts';
