@@ -30,9 +30,9 @@ test('no folder of src/ depends on itself, however indirectly', () => {
 
 test('the pure folders reach no cluster, file or terminal', () => {
   const impure = /^(src\/(cli|cluster|scan|sweep|backup)|node:(fs|http|net|child_process|timers))/;
-  expect(['src/model', 'src/references', 'src/plan'].flatMap(importsUnder).filter(([, to]) => impure.test(to))).toEqual(
-    [],
-  );
+  expect(
+    ['src/model', 'src/references', 'src/tools', 'src/plan'].flatMap(importsUnder).filter(([, to]) => impure.test(to)),
+  ).toEqual([]);
 });
 
 test('scripts do not import from test/', () => {

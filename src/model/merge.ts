@@ -16,13 +16,32 @@ export function merge(earlier: Snapshot, later: Snapshot): Snapshot {
     historyLimits: joined(earlier.historyLimits, later.historyLimits),
     latestRevisions: joined(earlier.latestRevisions, later.latestRevisions),
     historyOwners: joined(earlier.historyOwners, later.historyOwners),
+    workloadLabels: joined(earlier.workloadLabels, later.workloadLabels, union),
+    // A tool stops listing an object once that is deleted, which does not make it wanted again.
+    deployers: joined(earlier.deployers, later.deployers, ({ surplus }, deployer) => ({
+      ...deployer,
+      surplus: surplus && union(surplus, deployer.surplus ?? []),
+    })),
+    kindsRead: joined(later.kindsRead, earlier.kindsRead),
   };
 }
 
-function joined<T>(earlier: ReadonlyMap<string, T>, later: ReadonlyMap<string, T>): ReadonlyMap<string, T> {
+function joined<T>(
+  earlier: ReadonlyMap<string, T>,
+  later: ReadonlyMap<string, T>,
+  join: (earlier: T, later: T) => T = (_, value) => value,
+): ReadonlyMap<string, T> {
+  if (later.size === 0) return earlier;
   const all = new Map(earlier);
-  for (const [key, value] of later) all.set(key, value);
+  for (const [key, value] of later) {
+    const known = earlier.get(key);
+    all.set(key, known === undefined ? value : join(known, value));
+  }
   return all;
+}
+
+function union(some: Iterable<string>, others: Iterable<string>): ReadonlySet<string> {
+  return new Set([...some, ...others]);
 }
 
 /** Only these objects and what they name, for judging them after they have left the cluster. */

@@ -16,3 +16,6 @@ export const BACKUP_LABEL = 'cfg-gc/backup';
 export const BACKUP_TYPE = 'cfg-gc/backup';
 
 export const LAST_APPLIED_ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** Our name in `managedFields`. */
+export const FIELD_MANAGER = 'cfg-gc';

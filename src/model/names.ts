@@ -41,7 +41,14 @@ export function idOf(object: ConfigName | ObjectName): string {
   return [object.namespace, qualifiedKind(object), object.name].join('/');
 }
 
-/** The reverse of `idOf`, for a ConfigMap or Secret. */
+/** The reverse of `idOf`. */
+export function objectNameOf(id: string): ObjectName {
+  const [namespace = '', qualified = '', ...name] = id.split('/');
+  const [kind = '', ...group] = qualified.split('.');
+  return { group: group.join('.'), kind, namespace, name: name.join('/') };
+}
+
+/** The same for a ConfigMap or Secret. */
 export function configNameOf(id: string): ConfigName {
   const [namespace = '', kind, ...name] = id.split('/');
   return { kind: kind === 'Secret' ? kind : 'ConfigMap', namespace, name: name.join('/') };

@@ -1,3 +1,4 @@
+import type { Build } from './deployment.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Selector } from './selector.ts';
 import type { Generated, Ownership, ProtectedType, Reference, Referrer } from './snapshot.ts';
@@ -32,6 +33,10 @@ export interface Policy {
   minAge: number;
   trim: readonly (typeof TRIMMABLE)[number][];
   deleteOrphaned: boolean;
+  deleteRetired: boolean;
+  build?: Build;
+  /** `--all`: the build is all there is. It takes a family that is loaded by label only if one of these patterns names it. */
+  all?: { families: readonly string[] };
   /** How long an object must have been marked as unused. Without it, marks are ignored. */
   grace?: number;
 }
@@ -40,7 +45,7 @@ export interface Policy {
 export interface Limit {
   /** `Infinity` for no limit. */
   revisions: number;
-  from: ObjectName | '--keep' | 'default';
+  from: ObjectName | '--keep' | '--all' | 'default';
 }
 
 /** The generated objects with one namespace, kind, scheme and base name. */
@@ -52,6 +57,8 @@ export interface Family {
   withinLimit: ReadonlySet<Generated>;
   /** No member is referenced. */
   orphaned: boolean;
+  /** A label of one of its members that a program may load it by, where nothing else shows how it is used. */
+  loadedBy?: string;
 }
 
 export type KeepReason =
@@ -59,7 +66,7 @@ export type KeepReason =
   | { code: 'rollback'; reference: Reference }
   | { code: 'mentioned'; reference: Reference }
   | { code: 'declared'; reference: Reference }
-  | { code: 'selected'; by: { label: string } | { consumer: Referrer } }
+  | { code: 'selected'; by: { label: string; isGuess?: boolean } | { consumer: Referrer } }
   | { code: 'pinned' }
   | { code: 'owned'; ownership: Ownership }
   | { code: 'protected-type'; type: ProtectedType }
@@ -71,7 +78,12 @@ export type KeepReason =
   /** `remaining` is absent until it is marked, and 0 if it waits only for an object that mentions it. */
   | { code: 'grace'; grace: number; dueAt?: number; remaining?: number };
 
-export type DeleteReason = { code: 'superseded'; limit: Limit } | { code: 'orphaned' };
+/** Who no longer wants an object. `deployer` reads as in `Argo CD app shop`. */
+export type Evidence = { by: 'build' | 'all' } | { by: 'tool'; deployer: string };
+
+export type DeleteReason =
+  { code: 'superseded'; limit: Limit } | { code: 'orphaned' } | { code: 'retired'; evidence: Evidence };
+export const DELETE_CODES: readonly DeleteReason['code'][] = ['superseded', 'orphaned', 'retired'];
 
 export type KeepCode = KeepReason['code'];
 

@@ -20,8 +20,14 @@ const EQUALITY = new RegExp(`^(${KEY})\\s*(==?|!=)(.*)$`);
 const COMPARISON = new RegExp(`^(${KEY})\\s*([<>])\\s*(\\d+)$`);
 const SET = new RegExp(`^(${KEY})\\s+(in|notin)\\s*\\(([^()]*)\\)$`);
 
-/** Reads kubectl's `-l` grammar. Undefined for any other text. */
+const LONGEST_FOUND = 1000;
+
+/** Reads kubectl's `-l` grammar in a text that was found in an object. Undefined for any other text. */
 export function readSelector(text: string): Selector | undefined {
+  return text.length < LONGEST_FOUND ? readRequirements(text) : undefined;
+}
+
+function readRequirements(text: string): Selector | undefined {
   const requirements = text.split(/,(?![^()]*\))/).map((part) => parseRequirement(part.trim()));
   const isValid = (each: Requirement | undefined): each is Requirement =>
     each?.values.every((value) => VALUE.test(value)) ?? false;
@@ -29,7 +35,7 @@ export function readSelector(text: string): Selector | undefined {
 }
 
 export function parseSelector(text: string, flag = 'selector'): Selector {
-  const selector = readSelector(text);
+  const selector = readRequirements(text);
   if (selector) return selector;
   throw new Failure(
     `--${flag}: cannot read "${text}"; write key=value, key!=value, key in (a,b), key notin (a,b), key or !key`,

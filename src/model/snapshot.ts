@@ -1,3 +1,4 @@
+import type { Deployer, Tracking } from './deployment.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Labels, Selector } from './selector.ts';
 
@@ -20,6 +21,12 @@ export interface Snapshot {
   latestRevisions: ReadonlyMap<string, number>;
   /** The owner of each ReplicaSet and ControllerRevision, by the id of that history. */
   historyOwners: ReadonlyMap<string, ObjectName>;
+  /** The label keys that the workloads of each namespace have. */
+  workloadLabels: ReadonlyMap<string, ReadonlySet<string>>;
+  /** By id. */
+  deployers: ReadonlyMap<string, Deployer>;
+  /** Where each kind was read, by its qualified name. */
+  kindsRead: ReadonlyMap<string, Namespaces>;
   unchecked: readonly Unchecked[];
 }
 
@@ -45,6 +52,7 @@ export interface Generated extends ConfigName {
   verified: boolean;
   pinned: boolean;
   pushesCopies: boolean;
+  tracking?: Tracking;
   /** Of `--grace`. A mark that a later write has voided has no time. */
   mark?: { since?: number };
   ownership?: Ownership;
@@ -54,7 +62,8 @@ export interface Generated extends ConfigName {
 export type Ownership =
   { by: 'deletion' } | { by: 'owner'; kind: string; name: string } | { by: 'finalizer'; finalizer: string };
 
-export type ProtectedType = 'service-account-token' | 'bootstrap-token' | 'helm-release' | 'applyset-parent';
+/** What the object is, as in `a Helm release`. */
+export type ProtectedType = string;
 
 /** An object that names a ConfigMap or Secret. */
 export interface Referrer extends ObjectName {
@@ -79,14 +88,18 @@ export interface Reference {
   optional?: boolean;
   /** Nothing near the referrer has the name, so it is taken to mean this object. */
   far?: boolean;
-  /** From a copy that nobody asked for. It keeps its target only while something uses the copy. */
+  /** From a copy to its source, which it keeps only while something uses the copy. */
   whileUsed?: boolean;
+  /** From a deploying tool's list of what it deployed, which does not show how the object is used. */
+  inventory?: { wording?: string };
 }
 
 /** An object that picks ConfigMaps or Secrets by their labels, and not by name. */
 export interface LabelConsumer {
   referrer: Referrer;
   selector: Selector;
+  /** Its real selector could not be found out. */
+  isGuess?: boolean;
   kinds: readonly ConfigKind[];
   namespaces: Namespaces;
 }

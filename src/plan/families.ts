@@ -3,6 +3,7 @@ import { idOf } from '../model/names.ts';
 import type { Family, Limit, Policy } from '../model/plan.ts';
 import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
 import { compareText } from '../util/collections.ts';
+import { guessLoadingLabel } from './loaded.ts';
 
 const DEFAULT_LIMIT: Limit = { revisions: 10, from: 'default' };
 
@@ -43,6 +44,7 @@ export function familiesOf(
         limit,
         withinLimit: new Set(unreferenced.slice(0, placesLeft)),
         orphaned: unreferenced.length === members.length,
+        loadedBy: guessLoadingLabel(members, uses.flat(), snapshot),
       };
     });
 }

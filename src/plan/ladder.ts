@@ -9,8 +9,8 @@ interface Settings {
   policy: Policy;
 }
 
-/** What the plan so far keeps objects for. */
-type Obstacle = KeepCode | 'unlabeled';
+/** What the plan so far keeps objects for, or leaves unused. */
+type Obstacle = KeepCode | 'unlabeled' | 'evidence' | 'other-families';
 
 interface Step {
   /** It can help only where one of these is in the way. */
@@ -25,11 +25,15 @@ const withPolicy =
 /** From the safest to the boldest, by the flag that takes each. */
 // prettier-ignore
 const STEPS = {
+  'delete-retired': { lifts: ['evidence'], apply: withPolicy(() => ({ deleteRetired: true })) },
   'include-unlabeled': { lifts: ['unlabeled'], apply: ({ selection, policy }) => ({ selection: { ...selection, selector: [] }, policy }) },
   'keep 0': { lifts: ['history-limit'], apply: withPolicy(() => ({ keep: 0 })) },
   'min-age 0': { lifts: ['too-young'], apply: withPolicy(() => ({ minAge: 0 })) },
   'trim orphaned': { lifts: ['orphaned'], apply: withPolicy(({ trim }) => ({ trim: [...trim, 'orphaned'] })) },
   'trim selected': { lifts: ['selected'], apply: withPolicy(({ trim }) => ({ trim: [...trim, 'selected'] })) },
+  all: { lifts: ['other-families'], apply: ({ selection, policy }) => ({ selection, policy: { ...policy, all: policy.all ?? { families: selection.families } } }) },
+  // It guesses, and has taken live objects, so no hint leads to it.
+  'delete-orphaned': { lifts: [], apply: withPolicy(() => ({ deleteOrphaned: true })) },
 } satisfies Record<string, Step>;
 
 export type StepName = keyof typeof STEPS;
@@ -56,12 +60,14 @@ export function ladderFrom(
   const unlabeled = hasOwnSelector
     ? 0
     : [...snapshot.generated.values()].filter((object) => leftOutBy(object, selection) === 'selector').length;
+  const standing: Obstacle[] = [];
+  if (unlabeled > 0) standing.push('unlabeled');
+  if (!policy.deleteRetired && (policy.build || snapshot.deployers.size > 0)) standing.push('evidence');
+  if (policy.build && !policy.all) standing.push('other-families');
   const outcomeOf = (steps: readonly StepName[]): { count: number; obstacles: Set<string> } => {
-    const start: Settings = { selection, policy: { ...policy, grace: undefined } };
-    const settings = steps.reduce((each, step) => STEPS[step].apply(each), start);
     const isThePlan = steps.length === 0 && policy.grace === undefined;
-    const { verdicts } = isThePlan ? plan : makePlan(snapshot, settings.selection, settings.policy);
-    const obstacles = new Set<string>(unlabeled > 0 ? ['unlabeled'] : []);
+    const { verdicts } = isThePlan ? plan : planWith(steps, { snapshot, selection, policy });
+    const obstacles = new Set<string>(standing);
     for (const { reasons } of verdicts) for (const { code } of reasons) obstacles.add(code);
     return { count: toDelete({ verdicts }).filter((object) => !gone.has(object)).length, obstacles };
   };
@@ -89,4 +95,36 @@ export function ladderFrom(
     rungs.push({ added, taken, total: reached.count, more: reached.count - before, unlabeled });
   }
   return rungs;
+}
+
+/** The ways in which an object may go, each with the steps that it may need. */
+const WAYS: readonly (readonly StepName[])[] = [
+  ['delete-retired', 'all', 'keep 0'],
+  ['keep 0', 'trim orphaned', 'trim selected'],
+  ['delete-orphaned', 'trim selected'],
+];
+
+/** Each set of further flags that would delete this object, with none to spare. */
+export function waysToDelete(object: Generated, run: Settings & { snapshot: Snapshot }): StepName[][] {
+  const deletes = (steps: readonly StepName[]): boolean => toDelete(planWith(steps, run)).includes(object);
+  const ways = WAYS.flatMap((way) => {
+    let steps: StepName[] = ['include-unlabeled', ...way, 'min-age 0'];
+    if (!run.policy.build) steps = steps.filter((step) => step !== 'all');
+    if (!deletes(steps)) return [];
+    for (const step of steps.toReversed()) {
+      const without = steps.filter((each) => each !== step);
+      if (deletes(without)) steps = without;
+    }
+    return steps.length > 0 ? [steps] : [];
+  });
+  return [...new Map(ways.map((steps) => [steps.join(), steps])).values()];
+}
+
+function planWith(
+  steps: readonly StepName[],
+  { snapshot, selection, policy }: Settings & { snapshot: Snapshot },
+): Plan {
+  const start: Settings = { selection, policy: { ...policy, grace: undefined } };
+  const settings = steps.reduce((each, step) => STEPS[step].apply(each), start);
+  return makePlan(snapshot, settings.selection, settings.policy);
 }

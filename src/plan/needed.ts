@@ -4,6 +4,7 @@ import { familiesOf } from './families.ts';
 import { graceReason, isDue } from './grace.ts';
 import { mentionGraphOf } from './mention-graph.ts';
 import { findUses } from './referenced.ts';
+import { Retirement } from './retired.ts';
 import { showsUse, verdictOn } from './rules.ts';
 
 /**
@@ -59,15 +60,19 @@ function secondPass(
     for (const { id } of family.members) if (graph.from.has(id) || graph.to.has(id)) familyOf.set(id, family);
   /** The mentions by generated objects that stay. */
   const standing = new Set<Reference>();
-  const mentionedFamilies = new Set(
-    families.filter(({ members }) => members.some((object) => referencesTo(snapshot, object).some(isDeclared))),
-  );
+  const retirement = new Retirement(snapshot, policy);
+  const isSpokenFor = (object: Generated): boolean =>
+    referencesTo(snapshot, object).some(isDeclared) || retirement.isUndecided(object);
+  const mentionedFamilies = new Set(families.filter(({ members }) => members.some(isSpokenFor)));
   const verdictFor = (object: Generated, family: Family): Verdict => {
     const references = referencesTo(snapshot, object).filter(
       (reference) => standing.has(reference) || !snapshot.generated.has(reference.referrer.id),
     );
     const hasMentionedMember = mentionedFamilies.has(family);
-    return verdictOn({ object, family, references, hasMentionedMember, snapshot, policy });
+    const finding = retirement.findingOn(object, family, hasMentionedMember);
+    const retired = finding && 'evidence' in finding ? finding.evidence : undefined;
+    const isOutsideBuild = retirement.isOutsideBuild(object);
+    return verdictOn({ object, family, references, hasMentionedMember, retired, isOutsideBuild, snapshot, policy });
   };
 
   // An object is looked at again when something that stays comes to mention it, or one of its family.

@@ -4,12 +4,15 @@ import { referencesTo, type Snapshot } from '../model/snapshot.ts';
 import { markChangesFor } from './grace.ts';
 import { mentionGraphOf } from './mention-graph.ts';
 import { judge } from './needed.ts';
+import { LEFT_OUT_BY_ALL } from './rules.ts';
 import { leftOutBy } from './selection.ts';
 
 export function makePlan(snapshot: Snapshot, selection: Selection, policy: Policy): Plan {
-  const candidates = [...snapshot.generated.values()].filter((object) => !leftOutBy(object, selection));
+  const widened = policy.all ? { ...selection, declaredFamilies: undefined } : selection;
+  const candidates = [...snapshot.generated.values()].filter((object) => !leftOutBy(object, widened));
   const mentions = mentionGraphOf(snapshot);
-  const verdicts = judge(snapshot, policy, candidates, mentions);
+  const judged = judge(snapshot, policy, candidates, mentions);
+  const verdicts = policy.all && !selection.reviewed ? judged.filter((verdict) => !isLeftOutByAll(verdict)) : judged;
   // Under a saved plan, nothing changes that was not reviewed.
   const markChanges = policy.grace === undefined || selection.reviewed ? [] : markChangesFor(verdicts);
   return {
@@ -19,6 +22,10 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
     markChanges,
     dropped: droppedFrom(selection.reviewed, verdicts, snapshot),
   };
+}
+
+function isLeftOutByAll({ reasons }: Verdict): boolean {
+  return reasons.some((reason) => 'limit' in reason && reason.limit === LEFT_OUT_BY_ALL);
 }
 
 function droppedFrom(

@@ -1,8 +1,8 @@
 import { isIdleHistory } from '../model/history.ts';
-import { idOf, includesNamespace } from '../model/names.ts';
-import type { DeleteReason, Family, KeepCode, KeepReason, Policy, Verdict } from '../model/plan.ts';
-import { matches } from '../model/selector.ts';
+import { idOf } from '../model/names.ts';
+import type { DeleteReason, Evidence, Family, KeepCode, KeepReason, Limit, Policy, Verdict } from '../model/plan.ts';
 import { isDeclared, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { loaderOf } from './loaded.ts';
 
 /** What a rule may look at. */
 export interface Candidate {
@@ -10,8 +10,11 @@ export interface Candidate {
   family: Family;
   /** From the objects that stay. */
   references: readonly Reference[];
-  /** A generated object that stays, or a declared manifest, mentions a member of the family. */
+  /** A generated object that stays, a declared manifest, or a deploying tool that has not settled, names a member. */
   hasMentionedMember: boolean;
+  retired?: Evidence;
+  /** Only `--all` makes it a candidate. */
+  isOutsideBuild: boolean;
   snapshot: Snapshot;
   policy: Policy;
 }
@@ -24,15 +27,8 @@ type Rule<Code extends KeepCode> = (
   candidate: Candidate,
 ) => Omit<Extract<KeepReason, { code: Code }>, 'code'> | undefined | false;
 
-/** Well-known programs load whatever has one of these labels. */
-const CONSUMED_LABELS = [
-  'grafana_dashboard',
-  'grafana_datasource',
-  'grafana_alert',
-  'loki_rule',
-  'argocd.argoproj.io/secret-type',
-  'openpolicyagent.io/policy',
-];
+/** A family outside the build that is not retired stays whole. */
+export const LEFT_OUT_BY_ALL: Limit = { revisions: Infinity, from: '--all' };
 
 /** Rules only keep. Their order is the order of the reasons, of which the table shows the first. */
 const RULES: { [Code in RuleCode]: Rule<Code> } = {
@@ -46,15 +42,22 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
   mentioned: ({ references }) =>
     first(references, (reference) => reference.via === 'mention' && !isDeclared(reference)),
   declared: ({ references }) => first(references, ({ via }) => via === 'declared') ?? first(references, isDeclared),
-  selected: ({ object, snapshot, policy }) => !policy.trim.includes('selected') && consumerOf(object, snapshot),
+  selected: ({ object, family, retired, snapshot, policy }) => {
+    const by = !retired && !policy.trim.includes('selected') && loaderOf(object, family, snapshot);
+    return by && { by };
+  },
   pinned: ({ object }) => object.pinned && {},
   owned: ({ object: { ownership } }) => ownership && { ownership },
-  'protected-type': ({ object: { protectedType } }) => protectedType && { type: protectedType },
+  'protected-type': ({ object: { protectedType } }) => protectedType !== undefined && { type: protectedType },
   orphaned: (candidate) =>
-    candidate.family.orphaned && !candidate.policy.trim.includes('orphaned') && !isAbandoned(candidate) && {},
-  newest: (candidate) => candidate.family.members[0] === candidate.object && !isAbandoned(candidate) && {},
-  'history-limit': (candidate) =>
-    candidate.family.withinLimit.has(candidate.object) && !isAbandoned(candidate) && { limit: candidate.family.limit },
+    candidate.family.orphaned && !candidate.policy.trim.includes('orphaned') && !isUnwanted(candidate) && {},
+  newest: (candidate) => candidate.family.members[0] === candidate.object && !isUnwanted(candidate) && {},
+  'history-limit': (candidate) => {
+    const { object, family, retired, isOutsideBuild } = candidate;
+    if (isOutsideBuild && !retired) return { limit: LEFT_OUT_BY_ALL };
+    const isLifted = isAbandoned(candidate) || (retired && !isChosen(family.limit));
+    return family.withinLimit.has(object) && !isLifted && { limit: family.limit };
+  },
   unverified: ({ object }) => !object.verified && {},
   'too-young': ({ object: { createdAt }, policy: { minAge }, snapshot }) => {
     // The server's clock is read to the second, so an age can come out below zero.
@@ -67,12 +70,14 @@ const RULE_CODES = Object.keys(RULES) as RuleCode[];
 export const KEEP_CODES: readonly KeepCode[] = [...RULE_CODES, 'grace'];
 
 export function verdictOn(candidate: Candidate): Verdict {
-  const { object, family } = candidate;
+  const { object, family, retired } = candidate;
   const [first, ...others] = reasonsToKeep(candidate);
   if (first) return { object, family, action: 'keep', reasons: [first, ...others] };
-  const reason: DeleteReason = isAbandoned(candidate)
-    ? { code: 'orphaned' }
-    : { code: 'superseded', limit: family.limit };
+  const reason: DeleteReason = retired
+    ? { code: 'retired', evidence: retired }
+    : isAbandoned(candidate)
+      ? { code: 'orphaned' }
+      : { code: 'superseded', limit: family.limit };
   return { object, family, action: 'delete', reasons: [reason] };
 }
 
@@ -103,17 +108,16 @@ function isAbandoned({ family, policy, hasMentionedMember }: Candidate): boolean
   return family.orphaned && policy.deleteOrphaned && !hasMentionedMember;
 }
 
+function isUnwanted(candidate: Candidate): boolean {
+  return candidate.retired !== undefined || isAbandoned(candidate);
+}
+
+/** Somebody set this limit for cfg-gc, so it holds for what is retired too. */
+function isChosen({ from }: Limit): boolean {
+  return from === '--keep';
+}
+
 /** History repeats what its workload's template mentions, and the template is then the better explanation. */
 function repeatsLiveMention({ via, referrer: { owner } }: Reference, all: readonly Reference[]): boolean {
   return via === 'mention' && owner !== undefined && all.some(({ referrer }) => referrer.id === idOf(owner));
-}
-
-function consumerOf({ kind, namespace, labels }: Generated, snapshot: Snapshot): ReturnType<Rule<'selected'>> {
-  const label = CONSUMED_LABELS.find((key) => Object.hasOwn(labels, key));
-  if (label) return { by: { label } };
-  const consumer = snapshot.labelConsumers.find(
-    ({ kinds, namespaces, selector }) =>
-      includesNamespace(namespaces, namespace) && kinds.includes(kind) && matches(selector, labels),
-  );
-  return consumer && { by: { consumer: consumer.referrer } };
 }

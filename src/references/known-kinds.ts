@@ -1,16 +1,12 @@
 import type { V1Ingress, V1ServiceAccount } from '@kubernetes/client-node';
 import { qualifiedKind, type ConfigKind, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
-import type { JsonObject } from '../util/json.ts';
 import { PERSISTENT_VOLUME_FIELDS, secret, under, type FieldPattern } from './field-patterns.ts';
-import { withoutArgoSurplus, withoutFleetSurplus, withoutKappSurplus } from '../tools/fleet.ts';
 
 export interface KnownKind {
   role?: Referrer['role'];
   podSpec?: readonly string[];
   fields?: readonly FieldPattern[];
-  /** The part that is searched for mentions, where the rest lists objects that are not in use. */
-  searched?: (object: JsonObject) => JsonObject;
 }
 
 const nginxAnnotations = (kind: ConfigKind, names: string[]): FieldPattern[] =>
@@ -51,13 +47,10 @@ const KNOWN_KINDS = new Map<string, KnownKind>(
     'StorageClass.storage.k8s.io': { fields: [[['parameters', '*']]] },
     'ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io': POLICY_BINDING,
     'MutatingAdmissionPolicyBinding.admissionregistration.k8s.io': POLICY_BINDING,
-    'Application.argoproj.io': { searched: withoutArgoSurplus },
-    'App.kappctrl.k14s.io': { searched: withoutKappSurplus },
-    '*.fleet.cattle.io': { searched: withoutFleetSurplus },
   } satisfies Record<string, KnownKind>),
 );
 
 /** A kind without an entry is still searched for mentions. */
 export function knownKind(type: GroupKind): KnownKind {
-  return KNOWN_KINDS.get(qualifiedKind(type)) ?? KNOWN_KINDS.get(`*.${type.group}`) ?? {};
+  return KNOWN_KINDS.get(qualifiedKind(type)) ?? {};
 }

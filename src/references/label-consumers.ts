@@ -1,6 +1,8 @@
 import { CONFIG_KINDS, isBuiltIn, isNamespaceName, type ConfigKind } from '../model/names.ts';
 import { fromLabelSelector, readSelector, type Selector } from '../model/selector.ts';
 import type { LabelConsumer, Referrer } from '../model/snapshot.ts';
+import { consumersIn } from '../tools/registry.ts';
+import type { SettingsOf } from '../tools/tool.ts';
 import { arrayAt, at, isObject, stringAt, type JsonObject } from '../util/json.ts';
 
 export interface FoundConsumer extends LabelConsumer {
@@ -9,18 +11,22 @@ export interface FoundConsumer extends LabelConsumer {
 }
 
 const DEEPEST_SELECTOR = 30;
-const LONGEST_SELECTOR = 1000;
 
 /** These pick something else, also in the values of a chart such as `external-secrets`, where `{}` would match all. */
 const PICKS_NO_CONFIG =
   /^(nodeselector|podselector|affinity|topologyspreadconstraints|(service|pod)monitor)$|keyselector$/;
 
 /** The ways in which an object picks ConfigMaps or Secrets by their labels. */
-export function labelConsumersIn(object: JsonObject, referrer: Referrer, podSpec: unknown): FoundConsumer[] {
+export function labelConsumersIn(
+  object: JsonObject,
+  referrer: Referrer,
+  podSpec: unknown,
+  settingsOf: SettingsOf,
+): FoundConsumer[] {
   if (referrer.group === 'admissionregistration.k8s.io') return bindingSelector(object, referrer);
   if (!podSpec && isBuiltIn(referrer)) return [];
   const containers = [...arrayAt(podSpec, 'containers'), ...arrayAt(podSpec, 'initContainers')];
-  const sidecars = containers.flatMap((container) => sidecarSelector(container, referrer));
+  const sidecars = containers.flatMap((container) => consumersIn(container, referrer, settingsOf));
   return isBuiltIn(referrer) ? sidecars : [...sidecars, ...customSelectors(object, referrer)];
 }
 
@@ -37,32 +43,6 @@ function bindingSelector({ spec }: JsonObject, referrer: Referrer): FoundConsume
       policy: `/${referrer.kind.replace(/Binding$/, '')}.${referrer.group}/${stringAt(spec, 'policyName') ?? ''}`,
     },
   ];
-}
-
-/** k8s-sidecar and its imitators load whatever has the label in `LABEL`, in the namespaces in `NAMESPACE`. */
-function sidecarSelector(container: unknown, referrer: Referrer): FoundConsumer[] {
-  const variable = (name: string): unknown => arrayAt(container, 'env').findLast((each) => at(each, 'name') === name);
-  const label = stringAt(variable('LABEL'), 'value');
-  if (label === undefined) return [];
-  // The sidecar sends both to the server as they are, so either may hold more of a selector than its name says.
-  const value = stringAt(variable('LABEL_VALUE'), 'value');
-  const selector = (value === undefined ? undefined : selectorIn(`${label}=${value}`)) ?? selectorIn(label);
-  if (!selector) return [];
-
-  // A value that comes from somewhere else may be any namespace.
-  const namespace = variable('NAMESPACE');
-  const listed = stringAt(namespace, 'value')
-    ?.split(',')
-    .map((name) => name.trim());
-  const isOwn = namespace
-    ? at(namespace, 'valueFrom', 'fieldRef', 'fieldPath') === 'metadata.namespace'
-    : arrayAt(container, 'envFrom').length === 0;
-  const namespaces = listed?.every(isNamespaceName)
-    ? listed
-    : isOwn && referrer.namespace
-      ? [referrer.namespace]
-      : 'all';
-  return [{ referrer, selector, kinds: CONFIG_KINDS, namespaces }];
 }
 
 /** The label selectors whose field path has `configmap` or `secret` in it. */
@@ -93,11 +73,7 @@ function customSelectors({ metadata: _metadata, ...content }: JsonObject, referr
 function asSelector(value: unknown, key: string): Selector | undefined {
   if (isObject(value) && ('matchLabels' in value || 'matchExpressions' in value)) return fromLabelSelector(value);
   if (!/selectors?$/.test(key)) return undefined;
-  if (typeof value === 'string') return selectorIn(value);
+  if (typeof value === 'string') return readSelector(value);
   const isMap = isObject(value) && Object.values(value).every((each) => typeof each !== 'object');
   return isMap ? fromLabelSelector({ matchLabels: value }) : undefined;
-}
-
-function selectorIn(text: string): Selector | undefined {
-  return text.length < LONGEST_SELECTOR ? readSelector(text) : undefined;
 }

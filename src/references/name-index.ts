@@ -1,20 +1,23 @@
-import type { ConfigName } from '../model/names.ts';
+import { configNameOf, type ConfigName } from '../model/names.ts';
 import { append } from '../util/collections.ts';
 
 const LONGEST_TAIL = 8;
+const UID = /^[0-9a-f]{8}-/;
 
-export type Named = ConfigName & { id: string; scheme?: string; pushesCopies?: boolean };
+export type Named = ConfigName & { id: string; uid?: string; scheme?: string; pushesCopies?: boolean };
 
 /** The objects whose names are searched for. A search costs the same however many there are. */
 export class NameIndex {
   private readonly byName = new Map<string, Named[]>();
   private readonly lengthsByTail = new Map<string, number[]>();
+  private readonly namespaces = new Set<string>();
   private readonly tailLength: number;
 
   constructor(objects: readonly Named[]) {
     this.tailLength = objects.reduce((shortest, { name }) => Math.min(shortest, name.length), LONGEST_TAIL);
     for (const object of objects) {
       append(this.byName, object.name, object);
+      this.namespaces.add(object.namespace);
       const tail = object.name.slice(-this.tailLength);
       if (!this.lengthsByTail.get(tail)?.includes(object.name.length))
         append(this.lengthsByTail, tail, object.name.length);
@@ -23,6 +26,15 @@ export class NameIndex {
 
   objectsNamed(name: string): readonly Named[] {
     return this.byName.get(name) ?? [];
+  }
+
+  /** The object with the kind and name in this id that has this namespace or uid. */
+  namesakeAt(namespaceOrUid: string, id: string): Named | undefined {
+    if (!this.namespaces.has(namespaceOrUid) && !UID.test(namespaceOrUid)) return undefined;
+    const { kind, name } = configNameOf(id);
+    return this.objectsNamed(name).find(
+      (each) => each.kind === kind && [each.namespace, each.uid].includes(namespaceOrUid),
+    );
   }
 
   /** The names that stand in a word and are not followed by a letter or a digit. */

@@ -1,13 +1,12 @@
 import { CONFIG_KINDS, idOf, isBuiltIn, qualifiedKind, type ConfigKind } from '../model/names.ts';
 import type { Reference } from '../model/snapshot.ts';
-import { PUSHED_COPY_ANNOTATION } from '../tools/copiers.ts';
 import { formatPath } from '../model/field-path.ts';
 import { NameIndex } from './name-index.ts';
 import type { Summary } from './summary.ts';
 import type { TypedName } from './typed-fields.ts';
 
 /** What the names in an object are matched against. */
-export interface Inventory {
+export interface Targets {
   index: NameIndex;
   /** The ids of all ConfigMaps and Secrets, generated or not. */
   present: ReadonlySet<string>;
@@ -27,10 +26,11 @@ interface Reach {
 }
 
 /** Matches the names in an object with the generated objects that they may mean. */
-export function referencesIn(summary: Summary, { index, present, isNamespaced }: Inventory): Reference[] {
+export function referencesIn(summary: Summary, { index, present, isNamespaced }: Targets): Reference[] {
   const { referrer } = summary.details;
   const references: Reference[] = [];
-  const add = ({ name, kind, field, via, optional }: TypedName, { near, qualifier = '', mayLeave }: Reach): void => {
+  const add = (found: TypedName, { near, qualifier = '', mayLeave }: Reach, more?: Partial<Reference>): void => {
+    const { name, kind, field, via, optional } = found;
     const named = index.objectsNamed(name).filter((target) => (kind ?? target.kind) === target.kind);
     // Nothing marks where the namespace starts in `${CONFIG:-prod/name}` or `\nprod/name`.
     const nearby = named.filter(
@@ -39,7 +39,8 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
     const far =
       mayLeave && near !== 'all' && nearby.length === 0 && named.length > 0 && !existsIn(near, name, kind, present);
     for (const { id } of far ? named : nearby) {
-      if (id !== referrer.id) references.push({ referrer, target: id, field, via, optional, far });
+      const reference = { referrer, target: id, field, via, optional, far };
+      if (id !== referrer.id) references.push(more ? { ...reference, ...more } : reference);
     }
   };
 
@@ -54,23 +55,28 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
 
   const near = isClusterWide ? 'all' : new Set([referrer.namespace, ...summary.namespaces]);
   const timesSeen = new Map<string, number>();
-  for (const { text, field, qualifier } of summary.mentions) {
+  for (const { text, field, qualifier, inventory } of summary.mentions) {
     const names = index.namesIn(text);
+    const exact = inventory?.namespace;
     for (const name of names) {
-      const times = (timesSeen.get(`${qualifier}/${name}`) ?? 0) + 1;
-      timesSeen.set(`${qualifier}/${name}`, times);
+      const key = `${exact}/${qualifier}/${name}`;
+      const times = (timesSeen.get(key) ?? 0) + 1;
+      timesSeen.set(key, times);
+      if (times > FIELDS_PER_NAME) continue;
       // Overlays with a namePrefix share their hashes: `prod-web-HASH` does not also mean `web-HASH` everywhere.
       const mayLeave = !names.some((longer) => longer !== name && longer.endsWith(name));
-      if (times <= FIELDS_PER_NAME) add({ name, field, via: 'mention' }, { near, qualifier, mayLeave });
+      const reach: Reach = exact ? { near: new Set([exact]), mayLeave: false } : { near, qualifier, mayLeave };
+      const namesItsSource = summary.copying?.isAutomatic && name === referrer.name && field.startsWith('metadata');
+      add({ name, field, via: 'mention' }, reach, namesItsSource ? { whileUsed: true } : inventory && { inventory });
     }
   }
 
-  for (const { id, kind, pushesCopies } of summary.isPushedCopy ? index.objectsNamed(referrer.name) : []) {
-    const field = formatPath(['metadata', 'annotations', PUSHED_COPY_ANNOTATION]);
-    if (pushesCopies && kind === referrer.kind && id !== referrer.id)
-      references.push({ referrer, target: id, field, via: 'mention' });
+  const pushedAt = summary.copying?.pushedAt;
+  for (const { id, kind, pushesCopies } of pushedAt ? index.objectsNamed(referrer.name) : []) {
+    if (pushedAt && pushesCopies && kind === referrer.kind && id !== referrer.id)
+      references.push({ referrer, target: id, field: formatPath(pushedAt), via: 'mention', whileUsed: true });
   }
-  return summary.isAutomaticCopy ? references.map((reference) => ({ ...reference, whileUsed: true })) : references;
+  return references;
 }
 
 function existsIn(
@@ -85,7 +91,7 @@ function existsIn(
 }
 
 /** The references of a pod spec to objects that do not exist. */
-export function danglingReferencesIn({ details, typedNames }: Summary, { index, present }: Inventory): Reference[] {
+export function danglingReferencesIn({ details, typedNames }: Summary, { index, present }: Targets): Reference[] {
   const { referrer } = details;
   return typedNames.flatMap(({ kind, name, field, via, optional }) => {
     const target = kind && via === 'pod-spec' && idOf({ kind, namespace: referrer.namespace, name });

@@ -1,11 +1,13 @@
+import type { Deployer } from '../model/deployment.ts';
+import { formatPath } from '../model/field-path.ts';
 import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
 import { configKindOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
-import { at, numberAt, stringAt, type JsonObject } from '../util/json.ts';
-import { isAutomaticCopy, isPushedCopy } from '../tools/copiers.ts';
+import { copyingOf, packingOf, readOwnObject } from '../tools/registry.ts';
+import type { Copying, SettingsOf, Unpacked } from '../tools/tool.ts';
+import { at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 import { decodeData } from './encoded-data.ts';
-import { formatPath } from '../model/field-path.ts';
-import { isHelmRelease, unpackRelease, UNREADABLE_RELEASE, type Release } from '../tools/helm.ts';
+import { mentionsInOwnObject } from './inventory.ts';
 import { knownKind } from './known-kinds.ts';
 import { labelConsumersIn, type FoundConsumer } from './label-consumers.ts';
 import { possibleMentionsIn, type PossibleMentions } from './mentions.ts';
@@ -17,10 +19,13 @@ export interface Details {
   referrer: Referrer;
   labelConsumers: FoundConsumer[];
   historyLimit?: number;
+  /** Of a workload, and of its pod template. */
+  labelKeys?: readonly string[];
   /** Of a pod: the id of the ControllerRevision that it was made from. */
   runsOn?: string;
   /** Of an admission policy. */
   paramKind?: string;
+  deployer?: Deployer;
   /** Why a part of the object could not be searched. */
   problem?: string;
 }
@@ -29,26 +34,29 @@ export interface Details {
 export interface Summary extends PossibleMentions {
   details: Details;
   typedNames: TypedName[];
-  isPushedCopy: boolean;
-  isAutomaticCopy: boolean;
+  copying?: Copying;
+}
+
+interface Helps {
+  /** Spares unpacking the object here. */
+  unpacked?: Unpacked;
+  settingsOf?: SettingsOf;
 }
 
 const LAST_APPLIED = formatPath(['metadata', 'annotations', LAST_APPLIED_ANNOTATION]);
+const NO_SETTINGS: SettingsOf = () => undefined;
 
-/**
- * `endings` is a pattern for the places in a text where a generated name may end.
- * `unpacked` spares unpacking a Helm release here.
- */
-export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, unpacked?: Release): Summary {
+/** `endings` is a pattern for the places in a text where a generated name may end. */
+export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, helps: Helps = {}): Summary {
   const known = knownKind(type);
   const referrer = referrerOf(type, object, known.role ?? 'other');
   const typedNames = typedNamesIn(object, known);
   const configKind = configKindOf(type);
-  const release = configKind && isHelmRelease(object) ? (unpacked ?? unpackRelease(configKind, object)) : undefined;
-  const found = possibleMentionsIn(
-    configKind ? decodeData(configKind, object, release) : (known.searched?.(object) ?? object),
-    endings,
-  );
+  const packing = configKind && packingOf(object);
+  const unpacked = packing && (helps.unpacked ?? packing.unpack(configKind, object));
+  const searched = configKind ? decodeData(configKind, object, packing && { [packing.key]: unpacked?.json }) : object;
+  const own = packing ? { inventoryAt: 'data' } : type.group ? readOwnObject(object, referrer) : undefined;
+  const found = own ? mentionsInOwnObject(searched, own, endings) : possibleMentionsIn(searched, endings);
 
   // A typed field, and its echo in last-applied, says exactly what it names; as a mention it would name more.
   const mentions = found.mentions.filter(
@@ -57,20 +65,26 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
         (typed) => typed.name === text && (typed.field === field || (field === LAST_APPLIED && !qualifier)),
       ) && !(configKind && text === referrer.name && field.startsWith('metadata.annotations') && !qualifier),
   );
+  const { podSpec } = known;
   const details: Details = {
     referrer,
-    labelConsumers: labelConsumersIn(object, referrer, known.podSpec && at(object, ...known.podSpec)),
+    labelConsumers: labelConsumersIn(
+      object,
+      referrer,
+      podSpec && at(object, ...podSpec),
+      helps.settingsOf ?? NO_SETTINGS,
+    ),
+    labelKeys: podSpec && !referrer.owner ? labelKeysOf(object, podSpec) : undefined,
     runsOn: revisionOfPod(object, referrer),
     historyLimit: numberAt(object, 'spec', 'revisionHistoryLimit'),
     paramKind: stringAt(object, 'spec', 'paramKind', 'kind'),
-    problem: release && release.json === undefined ? UNREADABLE_RELEASE : found.problem,
+    deployer: own?.deployer && { ...own.deployer, id: referrer.id, type: { group: type.group, kind: type.kind } },
+    problem: packing && unpacked?.json === undefined ? packing.problem : found.problem,
   };
-  return {
-    details,
-    typedNames,
-    mentions,
-    namespaces: found.namespaces,
-    isPushedCopy: configKind !== undefined && isPushedCopy(object),
-    isAutomaticCopy: configKind !== undefined && isAutomaticCopy(object),
-  };
+  return { details, typedNames, mentions, namespaces: found.namespaces, copying: configKind && copyingOf(object) };
+}
+
+function labelKeysOf(workload: JsonObject, podSpec: readonly string[]): string[] {
+  const template = at(workload, ...podSpec.slice(0, -1));
+  return [workload, template].flatMap((each) => Object.keys(objectAt(each, 'metadata', 'labels')));
 }

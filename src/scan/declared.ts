@@ -1,8 +1,12 @@
-import { configKindOf, configNameOf, kindAndName, type ConfigName } from '../model/names.ts';
+import type { Build } from '../model/deployment.ts';
+import { configKindOf, configNameOf, idOf, kindAndName, type ConfigName } from '../model/names.ts';
 import type { Generated, Reference, Referrer, Snapshot } from '../model/snapshot.ts';
+import { familyIdOf } from '../plan/families.ts';
 import { endingsOf, type Scheme } from '../plan/schemes.ts';
+import { NameIndex } from '../references/name-index.ts';
 import { summarize, type Summary } from '../references/summary.ts';
 import type { TypedName } from '../references/typed-fields.ts';
+import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import type { JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
@@ -44,6 +48,23 @@ export function declare(
     return asDeclared(referrer, summary, own ? [itself(own)] : []);
   });
   return { generated: [...generated.values()], summaries };
+}
+
+export function buildOf({ generated, summaries }: Declared): Build {
+  const ids = generated.map(({ id }) => id);
+  const generatedIds = new Set(ids);
+  const index = new NameIndex(generated);
+  const others = summaries.filter(({ details }) => !generatedIds.has(idOf(details.referrer)));
+  const namesGenerated = ({ typedNames, mentions }: Summary): boolean =>
+    typedNames.some(({ name }) => index.objectsNamed(name).length > 0) ||
+    mentions.some(({ text }) => index.namesIn(text).length > 0);
+  const idsOf = (some: readonly Summary[]): string[] => unique(some.map(({ details }) => idOf(details.referrer)));
+  return {
+    generated: ids,
+    families: unique(generated.map(familyIdOf)),
+    others: idsOf(others),
+    users: idsOf(others.filter(namesGenerated)),
+  };
 }
 
 /** What a saved plan remembers of the manifests, by id. */

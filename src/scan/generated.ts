@@ -1,11 +1,10 @@
 import { markOf } from '../cluster/api/marks.ts';
 import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION, KEEP_KEY } from '../model/metadata-keys.ts';
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
-import { hasRequiredLabel, type Labels, type Selector } from '../model/selector.ts';
+import { hasRequiredLabel, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership, ProtectedType } from '../model/snapshot.ts';
 import type { Scheme } from '../plan/schemes.ts';
-import { pushesCopies } from '../tools/copiers.ts';
-import { isHelmRelease } from '../tools/helm.ts';
+import { copyingOf, protectedTypeByTool, trackingOf } from '../tools/registry.ts';
 import { sum } from '../util/collections.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
 import { parseTime } from '../util/units.ts';
@@ -56,10 +55,11 @@ export function asGenerated(kind: ConfigKind, object: JsonObject, recognition: R
       pinned: [labels[KEEP_KEY], at(metadata, 'annotations', KEEP_KEY)].some(
         (value) => value !== undefined && value !== 'false' && value !== false,
       ),
-      pushesCopies: pushesCopies(object),
+      pushesCopies: copyingOf(object)?.pushes ?? false,
+      tracking: trackingOf(kind, metadata),
       mark: markOf(metadata),
       ownership: ownershipOf(metadata),
-      protectedType: protectedTypeOf(object, labels),
+      protectedType: protectedTypeOf(object),
     };
   }
   return undefined;
@@ -89,9 +89,7 @@ function ownershipOf(metadata: JsonObject): Ownership | undefined {
   return finalizer === undefined ? undefined : { by: 'finalizer', finalizer };
 }
 
-export function protectedTypeOf(object: JsonObject, labels: Labels): ProtectedType | undefined {
-  if (object.type === 'kubernetes.io/service-account-token') return 'service-account-token';
-  if (object.type === 'bootstrap.kubernetes.io/token') return 'bootstrap-token';
-  if (isHelmRelease(object)) return 'helm-release';
-  return 'applyset.kubernetes.io/id' in labels ? 'applyset-parent' : undefined;
+export function protectedTypeOf(object: JsonObject): ProtectedType | undefined {
+  if (object.type === 'kubernetes.io/service-account-token') return 'a service-account token';
+  return object.type === 'bootstrap.kubernetes.io/token' ? 'a bootstrap token' : protectedTypeByTool(object);
 }

@@ -14,6 +14,8 @@ export interface Scope extends Recognition {
   skipSources: readonly string[];
   /** `--kinds` names Secrets, so it is an error if they cannot be listed. */
   needsSecrets: boolean;
+  /** The reads of the workloads alone take in the deploying tools' own objects too. */
+  watchesDeployers: boolean;
   chunkSize?: number;
   /** Objects that may not exist, and whose names are searched for all the same. */
   alsoSearched?: readonly Named[];

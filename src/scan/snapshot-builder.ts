@@ -1,9 +1,11 @@
 // Every origin of objects becomes a snapshot in the same three steps: `configReader` learns the names of the
-// ConfigMaps and Secrets, `searcherFor` looks for these names in every object, and `buildSnapshot` joins the results.
+// ConfigMaps and Secrets, `searcherFor` looks for these names in every object, and `snapshot.ts` joins the results.
 import { BACKUP_TYPE } from '../model/metadata-keys.ts';
+import type { Tracking } from '../model/deployment.ts';
 import {
   configNameOf,
   idOf,
+  objectNameOf,
   qualifiedKind,
   type ConfigKind,
   type ConfigName,
@@ -11,21 +13,15 @@ import {
   type ObjectName,
 } from '../model/names.ts';
 import { hasRequiredLabel, type Labels } from '../model/selector.ts';
-import {
-  isSameVersion,
-  type Generated,
-  type LabelConsumer,
-  type Reference,
-  type Referrer,
-  type Snapshot,
-  type Unchecked,
-} from '../model/snapshot.ts';
+import { isSameVersion, type Generated, type Reference, type Referrer, type Snapshot } from '../model/snapshot.ts';
 import { endingsOf } from '../plan/schemes.ts';
-import type { Release } from '../tools/helm.ts';
+import { possibleOriginsOf, sourcesOf, type Origin } from '../references/copies.ts';
 import { NameIndex } from '../references/name-index.ts';
 import { danglingReferencesIn, referencesIn } from '../references/resolve.ts';
 import { summarize, type Details, type Summary } from '../references/summary.ts';
-import { append, compareText, groupBy, sharing } from '../util/collections.ts';
+import { settingsIn } from '../tools/registry.ts';
+import type { SettingsOf, Unpacked } from '../tools/tool.ts';
+import { sharing } from '../util/collections.ts';
 import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
 import type { Scope } from './scope.ts';
@@ -38,6 +34,10 @@ export interface Config {
   isLabeledOnly: boolean;
   /** What it may mention, which has to wait until all names are known. */
   summary?: Summary;
+  /** Where it may have been copied from. */
+  origins: readonly Origin[];
+  /** The few entries of its data that tell what a container loads. */
+  settings?: Record<string, string>;
 }
 
 /** An object after the second step. */
@@ -50,28 +50,36 @@ export interface Searched {
 export function configReader(
   scope: Scope,
   earlier?: Snapshot,
-): (kind: ConfigKind, object: JsonObject, release?: Release) => Config {
+): (kind: ConfigKind, object: JsonObject, unpacked?: Unpacked) => Config {
   const endings = endingsOf(scope.schemes);
   const sharedLabels = sharing<Labels>();
-  return (kind, object, release) => {
+  const sharedTracking = sharing<Tracking>();
+  const sharedOrigins = sharing<Origin[]>();
+  return (kind, object, unpacked) => {
     if (object.type === BACKUP_TYPE) {
       // It names all that it holds, and needs none of it.
       const { namespace = '', name = '' } = stringMapAt(object, 'metadata');
-      return { id: idOf({ kind, namespace, name }), isLabeledOnly: false };
+      return { id: idOf({ kind, namespace, name }), isLabeledOnly: false, origins: [] };
     }
-    const summary = summarize({ group: '', kind }, object, endings, release);
+    const summary = summarize({ group: '', kind }, object, endings, { unpacked });
     const known = earlier?.generated.get(summary.details.referrer.id);
     const isUnchanged = known && isSameVersion(known, objectAt(object, 'metadata'));
     const generated = isUnchanged ? known : asGenerated(kind, object, scope);
     if (generated) generated.labels = sharedLabels(JSON.stringify(generated.labels), generated.labels);
+    if (generated?.tracking)
+      generated.tracking = sharedTracking(JSON.stringify(generated.tracking), generated.tracking);
+    const origins = possibleOriginsOf(object);
     const isLabeledOnly =
       !generated && hasRequiredLabel(scope.vouchingLabels, stringMapAt(object, 'metadata', 'labels'));
-    const mayMatter = summary.mentions.length > 0 || summary.isPushedCopy || summary.details.problem !== undefined;
+    const mayMatter =
+      summary.mentions.length > 0 || summary.copying?.pushedAt !== undefined || summary.details.problem !== undefined;
     return {
       id: generated?.id ?? summary.details.referrer.id,
       generated,
       isLabeledOnly,
       summary: mayMatter ? summary : undefined,
+      origins: sharedOrigins(origins.join(), origins),
+      settings: settingsIn(kind, object),
     };
   };
 }
@@ -90,27 +98,32 @@ export function searcherFor(
   present: ReadonlySet<string>,
   isNamespaced: ReadonlyMap<string, boolean>,
   scope: Scope,
+  settingsOf?: SettingsOf,
 ): Searcher {
   const targets = (scope.alsoSearched ?? []).filter(({ id }) => !present.has(id)).concat(generated);
   const inventory = { index: new NameIndex(targets), present, isNamespaced };
   const schemesInUse = new Set(targets.map(({ scheme }) => scheme));
   const endings = endingsOf(scope.schemes.filter(({ name }) => schemesInUse.has(name) || schemesInUse.has(undefined)));
   const sharedField = sharing<string>();
+  const sharedKeys = sharing<readonly string[]>();
   const sharedPod = sharing<Searched>();
   const sharedOwner = sharing<ObjectName>();
 
-  const resolve = (summary: Summary): Searched | undefined => {
+  const resolve = (summary: Summary, more: readonly Reference[] = []): Searched | undefined => {
     const { details } = summary;
     const { referrer } = details;
     const references = referencesIn(summary, inventory).concat(
+      more,
       scope.isDetailed && referrer.role !== 'declared' ? danglingReferencesIn(summary, inventory) : [],
     );
     const matters =
       references.length > 0 ||
       details.labelConsumers.length > 0 ||
       referrer.role === 'history' ||
-      (details.historyLimit ?? details.paramKind ?? details.problem) !== undefined;
+      (details.historyLimit ?? details.labelKeys ?? details.deployer ?? details.paramKind ?? details.problem) !==
+        undefined;
     if (!matters) return undefined;
+    details.labelKeys &&= sharedKeys(details.labelKeys.join(), details.labelKeys);
     for (const reference of references) reference.field = sharedField(reference.field, reference.field);
     if (referrer.owner && isNamespaced.get(qualifiedKind(referrer.owner)) === false) referrer.owner.namespace = '';
     referrer.owner &&= sharedOwner(idOf(referrer.owner), referrer.owner);
@@ -125,8 +138,13 @@ export function searcherFor(
     );
   };
   return {
-    search: (type, object) => resolve(summarize(type, object, endings)),
-    searchConfig: ({ summary }) => summary && resolve(summary),
+    search: (type, object) => resolve(summarize(type, object, endings, { settingsOf })),
+    searchConfig: ({ id, summary, origins }) => {
+      const asReferrer = (): Referrer => summary?.details.referrer ?? { ...objectNameOf(id), id, role: 'other' };
+      const sources = sourcesOf(id, origins, inventory.index, asReferrer);
+      if (summary) return resolve(summary, sources);
+      return sources[0] && { details: { referrer: sources[0].referrer, labelConsumers: [] }, references: sources };
+    },
     declared: scope.declared?.flatMap((summary) => resolve(summary) ?? []) ?? [],
   };
 }
@@ -135,88 +153,11 @@ export function generatedIn(configs: readonly Config[]): Generated[] {
   return configs.flatMap(({ generated }) => generated ?? []);
 }
 
+export function settingsAmong(configs: readonly Config[]): SettingsOf {
+  const byId = new Map(configs.filter(({ settings }) => settings).map(({ id, settings }) => [id, settings]));
+  return (id) => byId.get(id);
+}
+
 export function labeledIn(configs: readonly Config[]): ConfigName[] {
   return configs.filter(({ isLabeledOnly }) => isLabeledOnly).map(({ id }) => configNameOf(id));
-}
-
-export interface SnapshotParts {
-  now: number;
-  generated: readonly Generated[];
-  present: ReadonlySet<string>;
-  labeledButNotGenerated?: readonly ConfigName[];
-  searched: readonly Searched[];
-  unchecked: readonly Unchecked[];
-}
-
-export function buildSnapshot({
-  now,
-  generated,
-  present,
-  labeledButNotGenerated = [],
-  searched,
-  unchecked,
-}: SnapshotParts): Snapshot {
-  const references = new Map<string, Reference[]>();
-  const historyLimits = new Map<string, number>();
-  const latestRevisions = new Map<string, number>();
-  const historyOwners = new Map<string, ObjectName>();
-  const unsearched: Unchecked[] = [];
-  const revisionsWithPods = new Set(searched.map(({ details }) => details.runsOn));
-  for (const { details, references: found } of new Set(searched)) {
-    const { referrer, historyLimit, problem } = details;
-    const { id, kind, namespace, name, role, owner, revision = 0 } = referrer;
-    for (const reference of found) append(references, reference.target, reference);
-    if (historyLimit !== undefined) historyLimits.set(id, historyLimit);
-    if (problem) unsearched.push({ source: `${kind.toLowerCase()}s/${namespace}/${name}`, message: problem });
-    if (revisionsWithPods.has(id)) referrer.live = true;
-    if (role === 'history' && owner) {
-      historyOwners.set(id, owner);
-      latestRevisions.set(idOf(owner), Math.max(latestRevisions.get(idOf(owner)) ?? 0, revision));
-    }
-  }
-  // The copy drops the spare room that an array gets as it grows.
-  for (const [target, found] of references) references.set(target, found.toSorted(compareReferences));
-  return {
-    now,
-    generated: new Map(generated.map((object) => [object.id, object])),
-    present,
-    labeledButNotGenerated,
-    references,
-    labelConsumers: labelConsumersOf(searched),
-    historyLimits,
-    latestRevisions,
-    historyOwners,
-    unchecked: [...unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),
-  };
-}
-
-const ROLE_ORDER: Record<Referrer['role'], number> = { workload: 0, other: 1, pod: 2, history: 3, declared: 4 };
-
-/** The most telling first, and in the same order whatever order the sources were read in. */
-function compareReferrers(a: Referrer, b: Referrer): number {
-  return ROLE_ORDER[a.role] - ROLE_ORDER[b.role] || (b.revision ?? 0) - (a.revision ?? 0) || compareText(a.id, b.id);
-}
-
-function compareReferences(a: Reference, b: Reference): number {
-  return (
-    Number(a.far ?? false) - Number(b.far ?? false) ||
-    compareReferrers(a.referrer, b.referrer) ||
-    compareText(a.field, b.field)
-  );
-}
-
-function labelConsumersOf(searched: readonly Searched[]): LabelConsumer[] {
-  const paramKinds = new Map(
-    searched.flatMap(({ details: { referrer, paramKind } }) => (paramKind ? [[referrer.id, paramKind]] : [])),
-  );
-  const consumers = searched
-    .flatMap(({ details }) => details.labelConsumers)
-    .map(({ policy = '', ...consumer }) => ({
-      ...consumer,
-      kinds: consumer.kinds.filter((kind) => (paramKinds.get(policy) ?? kind) === kind),
-    }))
-    .sort((a, b) => compareReferrers(a.referrer, b.referrer));
-  // A workload's pods and history all repeat its sidecar.
-  const alike = groupBy(consumers, ({ selector, kinds, namespaces }) => JSON.stringify([selector, kinds, namespaces]));
-  return [...alike.values()].flatMap((group) => group.slice(0, 1));
 }

@@ -46,7 +46,7 @@ export function uncheckedWarnings(unchecked: readonly Unchecked[]): string[] {
 function strictRefusal(unchecked: readonly Unchecked[]): string {
   const lacksOthers = unchecked.some(({ source, skipped }) => source === OTHER_NAMESPACES && !skipped);
   const skips = lacksOthers ? '--skip-other-namespaces and --skip-source' : '--skip-source';
-  return `${describeUnchecked(unchecked)}, which --strict and --delete-orphaned do not allow; ask for access, leave them out with ${skips}, or pass --strict=false. Use -o json to list them all`;
+  return `${describeUnchecked(unchecked)}, which --strict, --all and --delete-orphaned do not allow; ask for access, leave them out with ${skips}, or pass --strict=false. Use -o json to list them all`;
 }
 
 /** For `-f`: the files and objects that were not understood, and every kind that is missing. */
@@ -68,7 +68,7 @@ function strictRefusalOfInput(snapshot: Snapshot, scope: Scope): string {
     missing.length > 0
       ? `, or save the missing kinds and add -f more.yaml: ${saveCommand(missing, snapshot, scope)}`
       : '';
-  return `--strict and --delete-orphaned need a complete input, but ${gaps.join(', and ')}. Pass --strict=false to go on without them${wayOut}`;
+  return `--strict, --all and --delete-orphaned need a complete input, but ${gaps.join(', and ')}. Pass --strict=false to go on without them${wayOut}`;
 }
 
 /** Without their groups, which kubectl does not need for built-in kinds. */

@@ -3,22 +3,33 @@ import { promisify } from 'node:util';
 import { gunzip, gunzipSync, type ZlibOptions } from 'node:zlib';
 import type { ConfigKind } from '../model/names.ts';
 import { stringAt, type JsonObject } from '../util/json.ts';
+import { ANY_VALUE, type Tool, type Unpacked } from './tool.ts';
 
 const MOST_MIB = 32;
 const MOST_BYTES = MOST_MIB * 2 ** 20;
 const SMALLEST_CHUNK = 64 * 1024;
 
-export const UNREADABLE_RELEASE = `the Helm release cannot be decoded, or is over ${MOST_MIB} MiB`;
+export const helm: Tool = {
+  addedLabels: ['helm.sh/*'],
+  tracksBy: {
+    'meta.helm.sh/release-name': ANY_VALUE,
+    'helm.sh/hook': ANY_VALUE,
+    'app.kubernetes.io/managed-by': /^helm$/i,
+  },
+  keepsBy: { 'helm.sh/resource-policy': /^keep$/ },
+  protectedTypeOf: (object) => (isRelease(object) ? 'a Helm release' : undefined),
+  // A release is searched and never parsed: that is several times faster, costs no more for odd shapes, and keeps
+  // the keys inside a Secret out of field paths.
+  packing: {
+    appliesTo: isRelease,
+    key: 'release',
+    unpack,
+    unpackAside,
+    problem: `the Helm release cannot be decoded, or is over ${MOST_MIB} MiB`,
+  },
+};
 
-/**
- * The release's JSON, or undefined if it cannot be had. It is searched and never parsed: that is several
- * times faster, costs no more for odd shapes, and keeps the keys inside a Secret out of field paths.
- */
-export interface Release {
-  json: Buffer | undefined;
-}
-
-export function isHelmRelease(object: JsonObject): boolean {
+function isRelease(object: JsonObject): boolean {
   return (
     object.type === 'helm.sh/release.v1' ||
     (stringAt(object, 'metadata', 'labels', 'owner') === 'helm' &&
@@ -26,7 +37,7 @@ export function isHelmRelease(object: JsonObject): boolean {
   );
 }
 
-export function unpackRelease(kind: ConfigKind, object: JsonObject): Release {
+function unpack(kind: ConfigKind, object: JsonObject): Unpacked {
   const packed = packedBytes(kind, object);
   try {
     return asRelease(isGzip(packed) ? gunzipSync(packed, limitsFor(packed)) : packed);
@@ -35,8 +46,7 @@ export function unpackRelease(kind: ConfigKind, object: JsonObject): Release {
   }
 }
 
-/** The same in the thread pool, while the next releases arrive (the benchmark `helm`). */
-export async function unpackReleaseAside(kind: ConfigKind, object: JsonObject): Promise<Release> {
+async function unpackAside(kind: ConfigKind, object: JsonObject): Promise<Unpacked> {
   const packed = packedBytes(kind, object);
   return isGzip(packed)
     ? promisify(gunzip)(packed, limitsFor(packed)).then(asRelease, () => ({ json: undefined }))
@@ -58,7 +68,7 @@ function limitsFor(packed: Buffer): ZlibOptions {
   return { maxOutputLength: MOST_BYTES, chunkSize: Math.max(statedSize + 1, SMALLEST_CHUNK) };
 }
 
-function asRelease(json: Buffer): Release {
+function asRelease(json: Buffer): Unpacked {
   const isVisible = (byte: number): boolean => byte > 0x20;
   const ends = String.fromCharCode(json.find(isVisible) ?? 0, json.findLast(isVisible) ?? 0);
   return { json: ends === '{}' ? json : undefined };

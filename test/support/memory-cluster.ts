@@ -2,10 +2,11 @@
 import { config, deployment, family, nameOf } from '../../harness/objects.ts';
 import type { Connection } from '../../src/cli/commands/ports.ts';
 import { markOf } from '../../src/cluster/api/marks.ts';
-import { configKindOf, groupKindOf, idOf } from '../../src/model/names.ts';
+import { configKindOf, groupKindOf, idOf, qualifiedKind } from '../../src/model/names.ts';
 import type { Outcome } from '../../src/model/outcome.ts';
 import { makePlan } from '../../src/plan/plan.ts';
-import { buildSnapshot, configReader, generatedIn, searcherFor } from '../../src/scan/snapshot-builder.ts';
+import { configReader, generatedIn, searcherFor } from '../../src/scan/snapshot-builder.ts';
+import { buildSnapshot } from '../../src/scan/snapshot.ts';
 import { BATCH_SIZE, type Backup, type Cluster, type Refusal, type Unsaved } from '../../src/sweep/ports.ts';
 import { runSweep } from '../../src/sweep/sweep.ts';
 import { FakeClock } from './fake-clock.ts';
@@ -129,7 +130,8 @@ export class MemoryCluster {
       scope,
     );
     const searched = [...declared, ...objects.flatMap((each) => search(groupKindOf(each), each) ?? [])];
-    return buildSnapshot({ now: NOW + this.clock.now(), generated, present, searched, unchecked: [] });
+    const kindsRead = new Map(objects.map((each) => [qualifiedKind(groupKindOf(each)), 'all' as const]));
+    return buildSnapshot({ now: NOW + this.clock.now(), generated, present, searched, kindsRead, unchecked: [] });
   }
 
   /** False while the server is down. A request that fails has taken the time of its retries. */
@@ -182,7 +184,9 @@ export class MemoryCluster {
         reading(
           'readWorkloads',
           signal,
-          ({ kind, metadata }) => WORKLOAD_KINDS.includes(kind) && namespaces.includes(metadata.namespace),
+          ({ kind, metadata }) =>
+            (WORKLOAD_KINDS.includes(kind) && namespaces.includes(metadata.namespace)) ||
+            (scope.watchesDeployers && ['Application', 'Kustomization'].includes(kind)),
         ),
       fetch: async (taking) => {
         if (taking.objects.length > 0) await this.enter('fetch');

@@ -10,6 +10,7 @@ import { someOf } from '../../util/text.ts';
 import type { NamedObject } from '../flags/operands.ts';
 import { explainExisting, explainMissing } from '../render/explanation.ts';
 import { doubtsAbout, type Missing } from '../render/missing.ts';
+import { planWarnings } from '../render/plan-warnings.ts';
 import type { Invocation, Report } from './invocation.ts';
 import { placeOf, readFirst, type FirstScan } from './read.ts';
 import { traceMissing } from './trace.ts';
@@ -23,8 +24,11 @@ export async function explain(invocation: Invocation): Promise<Report> {
   const { snapshot, selection, policy } = first;
 
   const existing = onlyOne(selectedAmong(snapshot.present, wanted, selection));
+  const plan = makePlan(snapshot, selection, policy);
+  const own = plan.verdicts.filter(({ object }) => existing && object.id === idOf(existing));
+  for (const warning of planWarnings({ verdicts: own }, first)) terminal.warn(warning);
   const { item, lines } = existing
-    ? explainExisting(existing, makePlan(snapshot, selection, policy), first, args, terminal)
+    ? explainExisting(existing, plan, first, args, terminal)
     : explainMissing(await findMissing(wanted, first, invocation), snapshot, args, terminal);
   if (!terminal.wantsDocument) terminal.results(lines);
   return { items: [item] };

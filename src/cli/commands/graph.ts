@@ -11,6 +11,7 @@ import type { NamedWorkload } from '../flags/operands.ts';
 import { graphDot } from '../render/graph-dot.ts';
 import { graphTree } from '../render/graph-tree.ts';
 import { leavesOf, referrersOf, viewOf, type Leaf } from '../render/graph-view.ts';
+import { planWarnings } from '../render/plan-warnings.ts';
 import type { Invocation, Report } from './invocation.ts';
 import { placeOf, readFirst, spansNamespaces, type FirstScan } from './read.ts';
 
@@ -19,12 +20,9 @@ export async function graph(invocation: Invocation): Promise<Report> {
   const { flags, operands, terminal } = invocation;
   const first = await readFirst(invocation, { depth: 'as-needed', isDetailed: true });
   const { snapshot, scope, selection, policy } = first;
-  const leaves = leavesOf(
-    snapshot,
-    selection,
-    makePlan(snapshot, selection, policy),
-    missingObjects(snapshot, selection, scope.schemes),
-  );
+  const plan = makePlan(snapshot, selection, policy);
+  for (const warning of planWarnings(plan, first)) terminal.warn(warning);
+  const leaves = leavesOf(snapshot, selection, plan, missingObjects(snapshot, selection, scope.schemes));
   const only = operands.workload && (await referrersIn(operands.workload, leaves, first, invocation));
   const view = viewOf(snapshot, leaves, only);
 

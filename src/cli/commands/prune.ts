@@ -13,6 +13,7 @@ import type { Document } from '../render/document.ts';
 import { describeHints, type Hint } from '../render/hints.ts';
 import { pushMetrics } from '../render/metrics.ts';
 import { withOutcome } from '../render/outcomes.ts';
+import { planWarnings } from '../render/plan-warnings.ts';
 import { pruneDocument } from '../render/prune-document.ts';
 import { countByKind, unrestorableNotes } from '../render/totals.ts';
 import type { Connection } from './ports.ts';
@@ -41,9 +42,10 @@ export async function prune(invocation: Invocation): Promise<Report> {
         `the plan was made for ${saved.server}. Objects are matched by uid, so nothing is deleted if that is another cluster.`,
       );
     const first = await readFirst(invocation, { depth: saved ? 'everything' : 'as-needed', saved });
-    settings = saved?.settings ?? settingsOf(args, first.snapshot);
+    settings = saved?.settings ?? settingsOf(args, first.snapshot, first.policy.build);
     namespaces = first.scope.namespaces;
     plan = makePlan(first.snapshot, first.selection, first.policy);
+    for (const warning of planWarnings(plan, first)) terminal.warn(warning);
     const ifEmpty = nothingToDo(first, invocation);
     showPlan(plan, invocation);
     checkCap(plan, flags['max-delete']);

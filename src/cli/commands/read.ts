@@ -13,7 +13,7 @@ import { stringAt } from '../../util/json.ts';
 import { someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
 import type { Flags } from '../flags/table.ts';
-import { declaredWarnings, selectionWarnings } from '../render/mismatches.ts';
+import { declaredWarnings, selectionWarnings, UNLABELED_BESIDE_BUILD } from '../render/mismatches.ts';
 import type { Invocation } from './invocation.ts';
 import type { Connection } from './ports.ts';
 import { requestOf, type RunRequest } from './request.ts';
@@ -53,6 +53,7 @@ export async function readFirst(invocation: Invocation, settings: ReadSettings):
   checkStrict(snapshot, scan.scope, connection ? 'cluster' : 'files');
   for (const warning of [
     ...(connection ? uncheckedWarnings(snapshot.unchecked) : inputWarnings(snapshot, scan.scope)),
+    ...(declared && flags['include-unlabeled'] ? [UNLABELED_BESIDE_BUILD] : []),
     ...selectionWarnings(snapshot, selection),
     ...declaredWarnings(snapshot, declared?.generated ?? []),
   ])
@@ -70,7 +71,8 @@ async function readCluster(connection: Connection, invocation: Invocation, setti
   const excluded = selection.excludedNamespaces;
   const read = await connection.read({
     scope: withSettings(request.scope, settings),
-    depth,
+    // Whether a build is applied may depend on any namespace.
+    depth: policy.deleteRetired ? 'everything' : depth,
     needsOtherNamespaces: (snapshot) => needsOtherNamespaces(snapshot, selection, policy),
     mustExist: [...(typed === 'all' ? [] : typed), ...excluded.filter((name) => !name.includes('*'))],
     needsNamespaceList: flags['namespace-selector'] !== undefined || excluded.some((name) => name.includes('*')),

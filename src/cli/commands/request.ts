@@ -2,7 +2,7 @@ import { namespacesOf } from '../../model/names.ts';
 import type { Policy, Selection } from '../../model/plan.ts';
 import { familyIdOf } from '../../plan/families.ts';
 import { schemesWith } from '../../plan/schemes.ts';
-import { declare, summariesFrom, type Declared } from '../../scan/declared.ts';
+import { buildOf, declare, summariesFrom, type Declared } from '../../scan/declared.ts';
 import { buildKustomization } from '../../scan/files/kustomize.ts';
 import { objectsInText, readManifests } from '../../scan/files/saved-output.ts';
 import type { Scope } from '../../scan/scope.ts';
@@ -47,7 +47,7 @@ export async function requestOf(
       declaredFamilies: declared && new Set(declared.generated.map(familyIdOf)),
       reviewed: saved && new Map(saved.objects.map((object) => [object.id, object])),
     },
-    policy: policyOf(flags),
+    policy: { ...policyOf(flags), build: saved?.build ?? (declared && buildOf(declared)) },
     declared,
   };
 }

@@ -1,4 +1,5 @@
 import { configNameIn } from '../../backup/format.ts';
+import type { Build } from '../../model/deployment.ts';
 import { idOf } from '../../model/names.ts';
 import type { Reviewed } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
@@ -26,6 +27,9 @@ const VERDICT_FLAGS: readonly FlagName[] = [
   'grace',
   'trim',
   'delete-orphaned',
+  'delete-retired',
+  'all',
+  'family',
   'strict',
   'skip-source',
   'skip-other-namespaces',
@@ -36,17 +40,29 @@ export interface SavedPlan {
   /** The command line, with the flags that the preview was made with. */
   args: Arguments;
   declared?: DeclaredNames;
+  build?: Build;
   /** As they were read, so that a preview of the plan is again a plan. */
   settings: Document['settings'];
   server?: string;
 }
 
-export function settingsOf({ given, flags }: Arguments, snapshot: Snapshot): Document['settings'] {
+export function settingsOf(
+  { given, flags }: Arguments,
+  snapshot: Snapshot,
+  build: Build | undefined,
+): Document['settings'] {
   // With -f, `--strict=false` excuses the gaps of a file. It must not excuse those of the cluster later.
   const isForFile = (name: FlagName): boolean => name === 'strict' && !flags.strict && flags.filename.length > 0;
-  const saved = Object.fromEntries([...given].filter(([name]) => VERDICT_FLAGS.includes(name) && !isForFile(name)));
+  // `--family` decides a verdict only under `--all`.
+  const saved = Object.fromEntries(
+    [...given].filter(([name]) => VERDICT_FLAGS.includes(name) && !isForFile(name) && (name !== 'family' || flags.all)),
+  );
   return hasDeclared(flags)
-    ? { flags: { ...saved, 'include-unlabeled': ['true'] }, declared: declaredNamesIn(snapshot) }
+    ? {
+        flags: { ...saved, 'include-unlabeled': ['true'] },
+        declared: declaredNamesIn(snapshot),
+        build: flags['delete-retired'] ? build : undefined,
+      }
     : { flags: saved };
 }
 
@@ -74,11 +90,18 @@ export async function readSavedPlan(path: string, args: Arguments, host: Host): 
 
   const given = new Map([...flagsIn(plan.settings.flags, refusal), ...args.given]);
   const declared = 'declared' in plan.settings ? declaredIn(plan.settings.declared, refusal) : undefined;
+  const build = 'build' in plan.settings ? buildIn(plan.settings.build, refusal) : undefined;
+  if (given.has('all') && !build) throw refusal('has the setting "all", but no settings.build');
   return {
     objects: objectsToDelete(arrayAt(plan, 'items'), refusal),
     args: { ...args, given, flags: checkedFlags(args, given, refusal) },
     declared,
-    settings: { flags: Object.fromEntries([...given].filter(([flag]) => VERDICT_FLAGS.includes(flag))), declared },
+    build,
+    settings: {
+      flags: Object.fromEntries([...given].filter(([flag]) => VERDICT_FLAGS.includes(flag))),
+      declared,
+      build,
+    },
     server: stringAt(plan, 'server'),
   };
 }
@@ -130,6 +153,20 @@ function declaredIn(declared: unknown, refusal: Refusal): DeclaredNames {
     throw refusal(`has a settings.declared.${key} that is not a list of objects`);
   };
   return { objects: idsAt('objects'), named: idsAt('named') };
+}
+
+function buildIn(build: unknown, refusal: Refusal): Build {
+  const listAt = (key: keyof Build): string[] => {
+    const items = objectAt(build)[key];
+    if (Array.isArray(items) && items.every((item) => typeof item === 'string')) return items;
+    throw refusal(`has a settings.build.${key} that is not a list of names`);
+  };
+  return {
+    generated: listAt('generated'),
+    families: listAt('families'),
+    others: listAt('others'),
+    users: listAt('users'),
+  };
 }
 
 function isId(id: unknown): id is string {

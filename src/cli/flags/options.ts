@@ -39,9 +39,10 @@ export function scopeOf({ flags, given }: Arguments, namespaces: Namespaces): Sc
     vouchingLabels: optsAllIn(flags) ? parseSelector(MANAGED_LABEL) : flags.selector,
     kinds: flags.kinds,
     reach: flags['skip-other-namespaces'] ? 'skips-others' : 'everywhere',
-    strict: given.has('strict') ? flags.strict : flags['delete-orphaned'],
+    strict: given.has('strict') ? flags.strict : flags['delete-orphaned'] || flags.all,
     skipSources: flags['skip-source'],
     needsSecrets: given.has('kinds') && flags.kinds.includes('Secret'),
+    watchesDeployers: flags['delete-retired'],
     chunkSize: flags['chunk-size'],
   };
 }
@@ -62,6 +63,8 @@ export function policyOf(flags: Flags): Policy {
     minAge: flags['min-age'],
     trim: flags.trim,
     deleteOrphaned: flags['delete-orphaned'],
+    deleteRetired: flags['delete-retired'],
+    all: flags.all ? { families: flags.family } : undefined,
     grace: flags.grace,
   };
 }

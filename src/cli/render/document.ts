@@ -1,4 +1,5 @@
 import { dump } from 'js-yaml';
+import type { Build } from '../../model/deployment.ts';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { chunks } from '../../util/collections.ts';
 import { plainLines } from '../../util/text.ts';
@@ -19,7 +20,11 @@ export interface Document {
     unrestorable?: number;
   };
   /** What `--plan` needs to judge the items again. */
-  settings?: { flags: Record<string, readonly string[]>; declared?: { objects: string[]; named: string[] } };
+  settings?: {
+    flags: Record<string, readonly string[]>;
+    declared?: { objects: string[]; named: string[] };
+    build?: Build;
+  };
   backup?: { run: string; folder?: string };
   hints?: readonly { message: string; command: string; count: number }[];
   unchecked?: readonly Unchecked[];

@@ -2,13 +2,15 @@
 import type { ChalkInstance } from 'chalk';
 import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
 import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
-import type { Plan, Selection, Verdict } from '../../model/plan.ts';
+import type { Plan, Policy, Selection, Verdict } from '../../model/plan.ts';
 import { referencesTo, type Generated, type Snapshot } from '../../model/snapshot.ts';
+import { waysToDelete } from '../../plan/ladder.ts';
 import { leftOutBy } from '../../plan/selection.ts';
 import { plain } from '../../util/text.ts';
 import { formatAge } from '../../util/units.ts';
 import type { Arguments } from '../flags/argv.ts';
 import { referenceTrees } from './graph-tree.ts';
+import { flagsOf, risksOf } from './hints.ts';
 import { referenceItem, verdictItem, type ReferenceItem, type VerdictItem } from './items.ts';
 import { adviceLines, adviceOn, commandFor, missingFields, type Missing, type MissingFields } from './missing.ts';
 import { paintAction } from './plan-table.ts';
@@ -17,9 +19,15 @@ import { tableLines } from './table.ts';
 import { Terminal } from './terminal.ts';
 import { treeLines } from './tree.ts';
 
+/** Further flags that would delete an object. */
+interface Way {
+  flags: string;
+  risk?: string;
+}
+
 export type ExplainItem = { references: ReferenceItem[] } & (
-  | (VerdictItem & { members: string[]; goesWhen: string[] })
-  | (ConfigName & { family?: string; action: 'keep'; reasons: []; noCandidate: string })
+  | (VerdictItem & { members: string[]; goesWhen: string[]; ways: Way[] })
+  | (ConfigName & { family?: string; action: 'keep'; reasons: []; noCandidate: string; ways: Way[] })
   | (ConfigName & MissingFields & { missing: true })
 );
 
@@ -33,19 +41,36 @@ type Section = [title: string, lines: string[]];
 export function explainExisting(
   name: ConfigName,
   { verdicts }: Plan,
-  { snapshot, selection }: { snapshot: Snapshot; selection: Selection },
+  run: { snapshot: Snapshot; selection: Selection; policy: Policy },
   args: Arguments,
   { color, screenWidth = Infinity }: Terminal,
 ): Explanation {
+  const { snapshot, selection } = run;
   const object = snapshot.generated.get(idOf(name));
   const verdict = verdicts.find((each) => each.object === object);
   const { references, namedBy } = referencesOf(name, snapshot);
+  const steps = object && verdict?.action !== 'delete' ? waysToDelete(object, run) : [];
+  const ways = steps.map((each) => ({ flags: flagsOf(each), risk: risksOf(each) || undefined }));
+  const waysSection: Section = [
+    'These flags would delete it',
+    ways.flatMap(({ flags, risk }) => [
+      flags,
+      ...adviceLines(risk ? [risk] : [], screenWidth === Infinity ? undefined : screenWidth - 2).map(
+        (line) => `  ${line}`,
+      ),
+    ]),
+  ];
   if (!verdict) {
     const noCandidate = whyNoCandidate(object, selection, args.given.get('selector')?.[0] ?? MANAGED_LABEL);
     return {
-      item: { ...name, family: object?.family, action: 'keep', reasons: [], noCandidate, references },
+      item: { ...name, family: object?.family, action: 'keep', reasons: [], noCandidate, references, ways },
       // Nothing is searched for a name that is not generated.
-      lines: page(name, 'not a candidate', [['Why', [plain(noCandidate)]], ...(object ? [namedBy] : [])], color),
+      lines: page(
+        name,
+        'not a candidate',
+        [['Why', [plain(noCandidate)]], ...(object ? [namedBy] : []), waysSection],
+        color,
+      ),
     };
   }
   const item = verdictItem(verdict);
@@ -59,9 +84,10 @@ export function explainExisting(
       familyTable(verdict, verdicts, snapshot.now, screenWidth - 2),
     ],
     ['It can be deleted when', goesWhen.map((remedy, index) => `${index > 0 ? 'and ' : ''}${remedy}`)],
+    waysSection,
   ];
   return {
-    item: { ...item, references, members: family.members.map((member) => member.name), goesWhen },
+    item: { ...item, references, members: family.members.map((member) => member.name), goesWhen, ways },
     lines: page(name, paintAction(color, verdict.action), sections, color),
   };
 }

@@ -1,6 +1,6 @@
 import type { Namespaces } from '../../model/names.ts';
 import { OUTCOME_CODES, type SweepResult } from '../../model/outcome.ts';
-import type { Verdict } from '../../model/plan.ts';
+import { DELETE_CODES, type Verdict } from '../../model/plan.ts';
 import { KEEP_CODES } from '../../plan/rules.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
 
@@ -55,7 +55,7 @@ async function exposition({ verdicts, outcomes, dryRun, unchecked, seconds, succ
   // Zeros are sent too, or the last run's series would stay.
   const objects = gauge('objects', 'Candidates in the last run, by action and first reason.', 'action', 'reason');
   for (const reason of KEEP_CODES) objects.set({ action: 'keep', reason }, 0);
-  for (const reason of ['superseded', 'orphaned']) objects.set({ action: 'delete', reason }, 0);
+  for (const reason of DELETE_CODES) objects.set({ action: 'delete', reason }, 0);
   const byOutcome = gauge('outcomes', 'What became of the objects that the last run was to delete.', 'outcome');
   for (const outcome of OUTCOME_CODES) byOutcome.set({ outcome }, 0);
   const freed = gauge('freed_bytes', 'Bytes of data that the last run deleted.');

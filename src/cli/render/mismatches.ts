@@ -12,6 +12,9 @@ import { matchesWildcard } from '../../util/wildcard.ts';
 
 // Warnings about flags and manifests that do not fit what was read.
 
+export const UNLABELED_BESIDE_BUILD =
+  "--include-unlabeled changes nothing beside -k or --declared, which already need no label and consider only the build's own objects. For what renamed or removed generators left, use --delete-retired --all.";
+
 export function selectionWarnings(snapshot: Snapshot, selection: Selection): string[] {
   const inScope = [...snapshot.generated.values()].filter(({ namespace }) => selectsNamespace(selection, namespace));
   const families = unique(inScope.map(({ family }) => family));

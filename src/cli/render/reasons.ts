@@ -1,7 +1,7 @@
 import { KEEP_KEY, MANAGED_LABEL } from '../../model/metadata-keys.ts';
 import { kindAndName } from '../../model/names.ts';
-import type { KeepCode, KeepReason, Limit, Verdict } from '../../model/plan.ts';
-import type { Ownership, ProtectedType, Referrer } from '../../model/snapshot.ts';
+import type { DeleteReason, KeepCode, KeepReason, Limit, Verdict } from '../../model/plan.ts';
+import type { Ownership, Referrer } from '../../model/snapshot.ts';
 import { formatAge, formatDuration, formatTime } from '../../util/units.ts';
 
 interface Wording<Code extends KeepCode> {
@@ -12,13 +12,6 @@ interface Wording<Code extends KeepCode> {
   /** What would have to change for the object to go. */
   remedy: string;
 }
-
-const PROTECTED_TYPES: Record<ProtectedType, string> = {
-  'service-account-token': 'a service-account token',
-  'bootstrap-token': 'a bootstrap token',
-  'helm-release': 'a Helm release',
-  'applyset-parent': 'an ApplySet parent',
-};
 
 export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
   'in-use': {
@@ -32,8 +25,8 @@ export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
     remedy: 'the history that names it is trimmed, by newer rollouts or a lower revisionHistoryLimit',
   },
   mentioned: {
-    message: ({ reference: { referrer, field } }, namespace) =>
-      `mentioned by ${describeReferrer(referrer, namespace)} at ${field}`,
+    message: ({ reference: { referrer, field, inventory } }, namespace) =>
+      inventory?.wording ?? `mentioned by ${describeReferrer(referrer, namespace)} at ${field}`,
     tally: 'mentioned',
     remedy: 'no other object mentions its name',
   },
@@ -45,9 +38,12 @@ export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
   },
   selected: {
     message: ({ by }, namespace) =>
-      'label' in by ? `consumed by its label ${by.label}` : `selected by ${describeReferrer(by.consumer, namespace)}`,
+      'label' in by
+        ? `${by.isGuess ? 'may be loaded' : 'consumed'} by its label ${by.label}`
+        : `selected by ${describeReferrer(by.consumer, namespace)}`,
     tally: 'selected by label',
-    remedy: 'it loses the label that selects it, or you pass --trim selected',
+    remedy:
+      'it loses the label that selects it, or you pass --trim selected, or it is retired and you pass --delete-retired',
   },
   pinned: {
     message: () => `pinned with ${KEEP_KEY}`,
@@ -60,18 +56,24 @@ export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
     remedy: 'it has no ownerReference and no finalizer; until then its owner decides',
   },
   'protected-type': {
-    message: ({ type }) => `protected: ${PROTECTED_TYPES[type]}`,
+    message: ({ type }) => `protected: ${type}`,
     tally: 'protected',
     remedy: 'you delete it yourself; cfg-gc never deletes this type',
   },
   orphaned: {
     message: () => 'orphaned: no version has a known user',
     tally: 'orphaned',
-    remedy: 'something refers to one of its versions, or you pass --trim orphaned',
+    remedy:
+      'something refers to one of its versions, or you pass --trim orphaned or --delete-orphaned, or it is retired and you pass --delete-retired',
   },
-  newest: { message: () => 'newest of its family', tally: 'newest', remedy: 'a newer version is created' },
+  newest: {
+    message: () => 'newest of its family',
+    tally: 'newest',
+    remedy: 'a newer version is created, or it is retired and you pass --delete-retired',
+  },
   'history-limit': {
-    message: ({ limit }) => `within ${describeLimit(limit)}`,
+    message: ({ limit }) =>
+      limit.from === '--all' ? 'outside the build, and not retired' : `within ${describeLimit(limit)}`,
     tally: 'within the limit',
     remedy: 'newer versions push it beyond the limit, or you pass a lower --keep',
   },
@@ -104,12 +106,17 @@ export function describeReason(reason: KeepReason, namespace: string): string {
 /** A sentence for each reason of a verdict. */
 export function describeReasons({ action, reasons, object }: Verdict): string[] {
   if (action === 'keep') return reasons.map((reason) => describeReason(reason, object.namespace));
-  const [reason] = reasons;
-  return [
-    reason.code === 'orphaned'
-      ? 'orphaned: nothing refers to any version'
-      : `superseded, beyond ${describeLimit(reason.limit)}`,
-  ];
+  return reasons.map(describeDeletion);
+}
+
+function describeDeletion(reason: DeleteReason): string {
+  if (reason.code === 'orphaned') return 'orphaned: nothing refers to any version';
+  if (reason.code === 'superseded') return `superseded, beyond ${describeLimit(reason.limit)}`;
+  const { evidence } = reason;
+  if (evidence.by === 'tool') return `retired: no longer in ${evidence.deployer}`;
+  return evidence.by === 'build'
+    ? 'retired: the build has another version'
+    : 'retired: the build has no version of it (--all)';
 }
 
 export function firstReason(verdict: Verdict): string {

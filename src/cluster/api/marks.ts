@@ -1,6 +1,7 @@
 // `--grace` marks an object in the name of whoever applies it, so that their next apply takes the mark off.
 // A plain annotation would survive, and that apply would change nothing at all.
 import {
+  FIELD_MANAGER,
   FIRST_VERSION_ANNOTATION,
   LAST_APPLIED_ANNOTATION,
   UNUSED_SINCE_ANNOTATION,
@@ -16,13 +17,12 @@ import { Client } from '../http/client.ts';
 import { isNamespaceTrouble, RequestError } from '../http/request-error.ts';
 import { configPath } from './resources.ts';
 
-const MANAGER = 'cfg-gc';
 const MARK_FIELD = `f:${UNUSED_SINCE_ANNOTATION}`;
 const MOST_ANNOTATION_BYTES = 256 * 1024;
 
 /** An apply would otherwise take this annotation away together with the mark. */
 const OWNING_FIRST_VERSION = {
-  manager: MANAGER,
+  manager: FIELD_MANAGER,
   operation: 'Update',
   apiVersion: 'v1',
   fieldsType: 'FieldsV1',
@@ -80,7 +80,7 @@ export async function changeMark(
     return { code: 'skipped', why: 'no-room' };
 
   const patch = async (fields: JsonObject): Promise<JsonObject> => {
-    const path = `${configPath(object)}?fieldManager=${MANAGER}`;
+    const path = `${configPath(object)}?fieldManager=${FIELD_MANAGER}`;
     const request = { method: 'PATCH', path, body: { metadata: fields }, signal } as const;
     return objectAt(await client.json(request, object.kind), 'metadata');
   };
@@ -143,7 +143,7 @@ function lastAppliedOf(metadata: JsonObject): JsonObject | undefined {
 function otherManagers(metadata: JsonObject): JsonObject[] {
   return arrayAt(metadata, 'managedFields')
     .filter(isObject)
-    .filter(({ manager }) => manager !== MANAGER);
+    .filter(({ manager }) => manager !== FIELD_MANAGER);
 }
 
 function lastWriteOf(metadata: JsonObject): number {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { matches, type Labels, type Selector } from '../../model/selector.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { groupBy } from '../../util/collections.ts';
@@ -26,11 +27,23 @@ export function mergeDuplicates(
       verified: copies.every(({ verified }) => verified),
       pinned: copies.some(({ pinned }) => pinned),
       pushesCopies: copies.some(({ pushesCopies }) => pushesCopies),
+      tracking: mergeTracking(copies),
       mark: copies.every(({ mark }) => mark?.since === newest.mark?.since) ? newest.mark : undefined,
       ownership: copies.find(({ ownership }) => ownership)?.ownership,
       protectedType: copies.find(({ protectedType }) => protectedType)?.protectedType,
     };
   });
+}
+
+/** Copies that disagree on who deployed the object are no evidence. */
+function mergeTracking(copies: readonly Generated[]): Generated['tracking'] {
+  const all = copies.map(({ tracking }) => tracking);
+  if (all.every((each) => isDeepStrictEqual(each, all[0]))) return all[0];
+  return {
+    claims: [],
+    isTracked: all.some((each) => each?.isTracked),
+    hasKeepMarker: all.some((each) => each?.hasKeepMarker),
+  };
 }
 
 /** All the labels. Where the copies disagree, the one that is consumed or not opted in wins. */

@@ -9,7 +9,8 @@ import { mergeDuplicates } from './duplicates.ts';
 import { placed, type Placed } from '../placement.ts';
 import type { SavedOutput } from './saved-output.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
-import { buildSnapshot, configReader, generatedIn, labeledIn, searcherFor } from '../snapshot-builder.ts';
+import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong } from '../snapshot-builder.ts';
+import { buildSnapshot } from '../snapshot.ts';
 import { isIgnored, REQUIRED_SOURCES } from '../sources.ts';
 import { NOT_IN_INPUT } from '../unchecked.ts';
 
@@ -54,6 +55,7 @@ export function scanObjects(
     present,
     new Map(all.map((each) => [qualifiedKind(each.type), each.namespace !== ''])),
     scope,
+    settingsAmong(configs),
   );
   const searched = [
     ...declared,
@@ -70,6 +72,11 @@ export function scanObjects(
     labeledButNotGenerated: labeledIn([...new Map(configs.map((config) => [config.id, config])).values()]),
     // Of two copies of a workload, the last sets the limit.
     searched: searched.sort((a, b) => (a.details.historyLimit ?? 0) - (b.details.historyLimit ?? 0)),
+    kindsRead: new Map(
+      [...kindsSeen]
+        .filter((kind) => !(skipped && kind === 'Secret'))
+        .map((kind) => [kind, scope.reach === 'skips-others' ? scope.namespaces : 'all']),
+    ),
     unchecked: [...missingKinds(kindsSeen, scope), ...unread, ...skippedBy(scope)],
   });
 }

@@ -4,6 +4,7 @@ import { coreResource, type Resource } from '../../cluster/api/resources.ts';
 import { MAX_IN_FLIGHT } from '../../cluster/http/transport.ts';
 import { CONFIG_KINDS, configKindOf, qualifiedKind, type ConfigKind } from '../../model/names.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import type { SettingsOf } from '../../tools/tool.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { cancelling, whenReady } from '../../util/waiting.ts';
 import {
@@ -14,8 +15,9 @@ import {
 } from './additional-sources.ts';
 import { ConfigPass, type EarlierScan, type LargeConfigs } from './config-pass.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
-import { buildSnapshot, generatedIn, labeledIn, searcherFor, type Config, type Searched } from '../snapshot-builder.ts';
-import { sourceReader, uncheckedIn, type Read, type ReaderOptions } from './source-reader.ts';
+import { generatedIn, labeledIn, searcherFor, settingsAmong, type Config, type Searched } from '../snapshot-builder.ts';
+import { buildSnapshot } from '../snapshot.ts';
+import { kindsReadIn, sourceReader, uncheckedIn, type Read, type ReaderOptions } from './source-reader.ts';
 import { POD_SPEC_SOURCES, REQUIRED_SOURCES } from '../sources.ts';
 
 /** A snapshot, with what a later scan in the same run needs to know of this one. */
@@ -27,6 +29,7 @@ export interface ClusterScan {
   /** The API groups whose kinds discovery could not tell. */
   brokenGroups: readonly string[];
   large: LargeConfigs;
+  settingsOf?: SettingsOf;
 }
 
 /** Sees each ConfigMap or Secret of a list, before it is cut down. */
@@ -64,7 +67,14 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
     const configs = configReads.flatMap(({ results }) => results);
     const generated = generatedIn(configs);
     const present = new Set(configs.map(({ id }) => id));
-    const { search, searchConfig, declared } = searcherFor(generated, present, scopesOf(additional.resources), scope);
+    const settingsOf = settingsAmong(configs);
+    const { search, searchConfig, declared } = searcherFor(
+      generated,
+      present,
+      scopesOf(additional.resources),
+      scope,
+      settingsOf,
+    );
     const readAgain = pass.isOverBudget
       ? configReads.filter(({ namespacesRead }) => namespacesRead > 0).map(({ source }) => source)
       : [];
@@ -93,10 +103,12 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
         present,
         labeledButNotGenerated: labeledIn(configs),
         searched,
+        kindsRead: kindsReadIn(reads, scope),
         unchecked,
       }),
       scope,
       large: pass.large,
+      settingsOf,
       reads: reads.map(({ source, extent, namespacesRead, size }) => ({ source, extent, namespacesRead, size })),
       brokenGroups: additional.broken.map(({ group }) => group),
     };

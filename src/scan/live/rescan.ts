@@ -10,7 +10,8 @@ import { Failure } from '../../util/failure.ts';
 import { findAdditionalSources, NO_ADDITIONAL_SOURCES } from './additional-sources.ts';
 import { scanCluster, scopesOf, type ClusterScan, type OnConfig } from './cluster-scan.ts';
 import { readSource } from './read-source.ts';
-import { buildSnapshot, searcherFor, type Searched } from '../snapshot-builder.ts';
+import { searcherFor, type Searched } from '../snapshot-builder.ts';
+import { buildSnapshot } from '../snapshot.ts';
 import { isRequired, POD_SPEC_SOURCES } from '../sources.ts';
 
 /** Reads every source again, and looks for the names of all that the earlier scan saw, even if they are gone. */
@@ -66,22 +67,29 @@ export async function scanWorkloads(
       (knownKind(source).role === 'workload' || POD_SPEC_SOURCES.includes(source) || owners.has(qualifiedKind(source))),
   );
   // One list across the cluster is faster than one in each of very many namespaces (the benchmark `spread`).
-  const lists = workloads.flatMap(({ source, extent, size }) => {
+  const lists = workloads.flatMap(({ source, extent, size }): { source: Resource; namespaces: Namespaces }[] => {
     const isWider =
       namespaces.length > 1 &&
       extent === 'whole' &&
       scope.reach === 'everywhere' &&
       size < namespaces.length * OBJECTS_PER_REQUEST;
     return isWider
-      ? [{ source, namespaces: 'all' as Namespaces }]
+      ? [{ source, namespaces: 'all' }]
       : namespaces.map((namespace) => ({ source, namespaces: [namespace] }));
   });
+
+  // A sync that has started takes back what its tool had retired.
+  const deployerKinds = new Set([...known.deployers.values()].map(({ type }) => qualifiedKind(type)));
+  const deployers = reads.filter(({ source }) => scope.watchesDeployers && deployerKinds.has(qualifiedKind(source)));
+  for (const { source } of deployers)
+    lists.push({ source, namespaces: known.kindsRead.get(qualifiedKind(source)) ?? 'all' });
 
   const { search } = searcherFor(
     [...known.generated.values()],
     known.present,
     scopesOf(reads.map(({ source }) => source)),
     scope,
+    earlier.settingsOf,
   );
   const failures = new Map<Resource, Error>();
   const read = async ({ source, namespaces }: (typeof lists)[number]): Promise<Searched[]> => {
@@ -101,7 +109,7 @@ export async function scanWorkloads(
   return {
     snapshot: buildSnapshot({ now: known.now, generated: [], present: new Set(), searched, unchecked: [] }),
     failures: [...failures.values()],
-    isOutage: failures.size === workloads.length,
+    isOutage: failures.size === workloads.length + deployers.length,
   };
 }
 

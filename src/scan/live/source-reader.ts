@@ -1,8 +1,8 @@
 import { Client } from '../../cluster/http/client.ts';
 import type { Reducer } from '../../cluster/api/reduction.ts';
 import { resourceName, type Resource } from '../../cluster/api/resources.ts';
-import { configKindOf, isBuiltIn } from '../../model/names.ts';
-import { OTHER_NAMESPACES, type Unchecked } from '../../model/snapshot.ts';
+import { configKindOf, isBuiltIn, qualifiedKind } from '../../model/names.ts';
+import { OTHER_NAMESPACES, type Snapshot, type Unchecked } from '../../model/snapshot.ts';
 import { readSource, type ReadOptions, type SourceRead } from './read-source.ts';
 import type { Scope } from '../scope.ts';
 import { isRequired } from '../sources.ts';
@@ -47,6 +47,14 @@ export function sourceReader(
       return { source, results: [], extent: 'none', namespacesRead: 0, size };
     }
   };
+}
+
+export function kindsReadIn(reads: readonly Read<unknown>[], { namespaces }: Scope): Snapshot['kindsRead'] {
+  return new Map(
+    reads
+      .filter(({ extent }) => extent !== 'none')
+      .map(({ source, namespacesRead }) => [qualifiedKind(source), namespacesRead === Infinity ? 'all' : namespaces]),
+  );
 }
 
 export function uncheckedIn(reads: readonly Read<unknown>[], { reach }: Scope): Unchecked[] {

@@ -1,0 +1,54 @@
+// Warnings about what a plan could not take into account, or should make its reader look twice.
+import { kindAndName } from '../../model/names.ts';
+import type { Plan, Policy, Verdict } from '../../model/plan.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { Retirement } from '../../plan/retired.ts';
+import { unique } from '../../util/collections.ts';
+import { someOf } from '../../util/text.ts';
+
+export function planWarnings(
+  { verdicts }: Pick<Plan, 'verdicts'>,
+  { snapshot, policy }: { snapshot: Snapshot; policy: Policy },
+): string[] {
+  const retirement = new Retirement(snapshot, policy);
+  const warnings = [
+    unseenDeployers(verdicts, retirement),
+    policy.deleteRetired && withheldEvidence(verdicts, retirement, policy),
+    policy.deleteRetired && newerThanBuild(verdicts, policy),
+  ];
+  return warnings.filter((warning) => typeof warning === 'string');
+}
+
+function unseenDeployers(verdicts: readonly Verdict[], retirement: Retirement): string | undefined {
+  const claims = verdicts.flatMap(({ object }) => object.tracking?.claims ?? []);
+  const unseen = claims.filter((claim) => claim.isCertain && retirement.deployersOf(claim).length === 0);
+  if (unseen.length === 0) return undefined;
+  const titles = someOf(unique(unseen.map(({ title }) => title)), 3);
+  return `some objects belong to ${titles}, which cfg-gc cannot see, so it does not know which of them a sync needs. If that runs in another cluster or you may not list it, use --grace.`;
+}
+
+function withheldEvidence(verdicts: readonly Verdict[], retirement: Retirement, { build }: Policy): string | undefined {
+  if (verdicts.length > 0 && !build && verdicts.every(({ object }) => !object.tracking?.claims.length))
+    return '--delete-retired changes nothing here, because no object is from Flux or Argo CD. For kustomize, add -k DIR.';
+  const causes = verdicts.flatMap(({ object, family, action }) => {
+    const finding = action === 'keep' && retirement.findingOn(object, family, false);
+    return finding && 'withheld' in finding ? [finding.withheld] : [];
+  });
+  const all = unique([retirement.withheldBuild ?? [], causes].flat());
+  return all.length === 0 ? undefined : `--delete-retired could not tell what is retired, because ${someOf(all, 3)}.`;
+}
+
+/** An old checkout looks the same as a revert. */
+function newerThanBuild(verdicts: readonly Verdict[], { build }: Policy): string | undefined {
+  const declared = new Set(build?.generated);
+  const newer = verdicts.filter(
+    ({ object, family: { members }, reasons: [{ code }] }) =>
+      code === 'retired' && members.indexOf(object) < members.findIndex(({ id }) => declared.has(id)),
+  );
+  if (newer.length === 0) return undefined;
+  const names = someOf(
+    newer.map(({ object }) => kindAndName(object)),
+    3,
+  );
+  return `some retired versions are newer than the build's (${names}). That is right after a revert. Otherwise, check that your checkout is up to date.`;
+}

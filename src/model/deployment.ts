@@ -1,0 +1,47 @@
+// What deploying tools say of themselves and of their objects, in a form that is the same for all of them.
+import type { GroupKind } from './names.ts';
+
+/** An object that stands for one deployment, such as an Argo CD Application or a Flux Kustomization. */
+export interface Deployer {
+  id: string;
+  type: GroupKind;
+  /** As in `Argo CD app shop`. */
+  title: string;
+  /** What a claim may call it. */
+  keys: readonly string[];
+  /** Why its word cannot be taken now. It follows the title: `is syncing`. */
+  withheld?: string;
+  /** False if its owner has told it never to prune. */
+  prunes: boolean;
+  /** The ids of what it lists as no longer wanted. Absent where that is all which its inventory lacks. */
+  surplus?: ReadonlySet<string>;
+  /** The ids of what it lists while it has not settled. */
+  undecided?: ReadonlySet<string>;
+}
+
+/** An object's own word that a deployer deployed it. */
+export interface Claim {
+  key: string;
+  title: string;
+  /** Copiers carry labels and annotations over, so this is read from `managedFields`. */
+  author: 'the tool' | 'another' | 'unknown';
+  /** The claim can have no other origin than the tool, so its deployer should have been seen. */
+  isCertain?: boolean;
+}
+
+/** What an object's labels and annotations say to deploying tools. */
+export interface Tracking {
+  claims: readonly Claim[];
+  isTracked: boolean;
+  hasKeepMarker: boolean;
+}
+
+/** The manifests of `-k` or `--declared`, by id. */
+export interface Build {
+  /** Its generated objects, which need not exist, and their families. */
+  generated: readonly string[];
+  families: readonly string[];
+  /** Its other objects, and those of them that name a generated one. */
+  others: readonly string[];
+  users: readonly string[];
+}

@@ -1,0 +1,39 @@
+// Objects that a program loads by their labels, so that nothing names them.
+import { includesNamespace } from '../model/names.ts';
+import type { Family, KeepReason } from '../model/plan.ts';
+import { matches } from '../model/selector.ts';
+import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
+import { isAddedByTool, loadedLabelAmong } from '../tools/registry.ts';
+
+export type Loader = Extract<KeepReason, { code: 'selected' }>['by'];
+
+export function loaderOf(object: Generated, { loadedBy }: Family, snapshot: Snapshot): Loader | undefined {
+  const { kind, namespace, labels } = object;
+  const label = loadedLabelAmong(labels);
+  if (label) return { label };
+  const consumer = snapshot.labelConsumers.find(
+    ({ kinds, namespaces, selector, isGuess }) =>
+      includesNamespace(namespaces, namespace) &&
+      kinds.includes(kind) &&
+      (isGuess ? unusualLabelAmong([object], snapshot) !== undefined : matches(selector, labels)),
+  );
+  if (consumer) return { consumer: consumer.referrer };
+  return loadedBy === undefined ? undefined : { label: loadedBy, isGuess: true };
+}
+
+/** A family that was deployed, and that nothing else refers to, may be loaded by a program that we do not know. */
+export function guessLoadingLabel(
+  members: readonly Generated[],
+  uses: readonly Reference[],
+  snapshot: Snapshot,
+): string | undefined {
+  const isOnlyDeployed = uses.length > 0 && uses.every(({ via, inventory }) => via === 'declared' || inventory);
+  return isOnlyDeployed ? unusualLabelAmong(members, snapshot) : undefined;
+}
+
+/** kustomize's common labels are on the workloads too, so a label that none of them has is there for a purpose. */
+export function unusualLabelAmong(objects: readonly Generated[], { workloadLabels }: Snapshot): string | undefined {
+  const isUsual = (key: string, namespace: string): boolean =>
+    /^(cfg-gc|app\.kubernetes\.io)\//.test(key) || workloadLabels.get(namespace)?.has(key) || isAddedByTool(key);
+  return objects.flatMap(({ labels, namespace }) => Object.keys(labels).filter((key) => !isUsual(key, namespace)))[0];
+}

@@ -1,0 +1,128 @@
+// `--delete-retired` does what the deploying tool's own prune would have done. It takes evidence, and never a guess.
+import type { Claim, Deployer } from '../model/deployment.ts';
+import { isIdleHistory } from '../model/history.ts';
+import { MANAGED_LABEL } from '../model/metadata-keys.ts';
+import { kindAndName } from '../model/names.ts';
+import type { Evidence, Family, Policy } from '../model/plan.ts';
+import { matches, parseSelector } from '../model/selector.ts';
+import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { groupBy } from '../util/collections.ts';
+import { matchesWildcard } from '../util/wildcard.ts';
+import { whyNotApplied } from './applied.ts';
+import { familyIdOf } from './families.ts';
+import { loaderOf, unusualLabelAmong } from './loaded.ts';
+
+/** Evidence, or why some that there might be does not count. */
+export type Finding = { evidence: Evidence } | { withheld: string };
+
+const MANAGED = parseSelector(MANAGED_LABEL);
+
+/** What one snapshot shows to be retired. */
+export class Retirement {
+  /** Why the build is no evidence. */
+  readonly withheldBuild: string | undefined;
+  private readonly snapshot: Snapshot;
+  private readonly policy: Policy;
+  private readonly deployersByKey: ReadonlyMap<string, { deployer: Deployer }[]>;
+  private readonly undecided = new Map<string, Deployer>();
+  private readonly buildFamilies: ReadonlySet<string>;
+  private readonly declared: ReadonlySet<string>;
+  private readonly abandoned = new Map<Family, boolean>();
+
+  constructor(snapshot: Snapshot, policy: Policy) {
+    const { build, deleteRetired } = policy;
+    const deployers = [...snapshot.deployers.values()];
+    this.snapshot = snapshot;
+    this.policy = policy;
+    this.deployersByKey = groupBy(
+      deployers.flatMap((deployer) => deployer.keys.map((key) => ({ key, deployer }))),
+      ({ key }) => key,
+    );
+    for (const deployer of deployers) for (const id of deployer.undecided ?? []) this.undecided.set(id, deployer);
+    this.buildFamilies = new Set(build?.families);
+    this.declared = new Set(build?.generated);
+    const cause = build && deleteRetired ? whyNotApplied(build, snapshot) : undefined;
+    this.withheldBuild = cause && `the build is not applied (${cause})`;
+  }
+
+  /** A deployer that has not settled lists it, so it may be deployed whatever the list says. */
+  isUndecided({ id }: Generated): boolean {
+    return this.undecided.has(id);
+  }
+
+  /** It is a candidate only because of `--all`, and so only for as long as it is retired. */
+  isOutsideBuild(object: Generated): boolean {
+    return this.policy.all !== undefined && !this.buildFamilies.has(familyIdOf(object));
+  }
+
+  deployersOf({ key }: Claim): Deployer[] {
+    return this.deployersByKey.get(key)?.map(({ deployer }) => deployer) ?? [];
+  }
+
+  findingOn(object: Generated, family: Family, hasMentionedMember: boolean): Finding | undefined {
+    if (!this.policy.deleteRetired || this.declared.has(object.id)) return undefined;
+    const findings = this.isOutsideBuild(object)
+      ? [this.byAll(family, hasMentionedMember)]
+      : [this.byBuild(object), ...(object.tracking?.claims.flatMap((claim) => this.byTool(object, claim)) ?? [])];
+    const evidence = findings.find((finding) => finding && 'evidence' in finding);
+    return evidence ? (this.objectionTo(object) ?? evidence) : findings.find(Boolean);
+  }
+
+  private byBuild(object: Generated): Finding | undefined {
+    return this.buildFamilies.has(familyIdOf(object)) ? this.ifApplied({ by: 'build' }) : undefined;
+  }
+
+  private byAll(family: Family, hasMentionedMember: boolean): Finding | undefined {
+    if (!this.abandoned.has(family)) this.abandoned.set(family, this.isNobodys(family));
+    return this.abandoned.get(family) && !hasMentionedMember ? this.ifApplied({ by: 'all' }) : undefined;
+  }
+
+  private ifApplied(evidence: Evidence): Finding {
+    return this.withheldBuild ? { withheld: this.withheldBuild } : { evidence };
+  }
+
+  /** At most a rollback needs it, no other tool tracks it, and nothing may load it by label. */
+  private isNobodys(family: Family): boolean {
+    const { snapshot, policy } = this;
+    const { members } = family;
+    const isUsed = (object: Generated): boolean =>
+      referencesTo(snapshot, object).some(
+        ({ referrer }) => !isIdleHistory(referrer) && !snapshot.generated.has(referrer.id),
+      );
+    if (members.some((object) => object.tracking?.isTracked || isUsed(object))) return false;
+    const isNamed = members.some(({ family: base }) =>
+      policy.all?.families.some((pattern) => matchesWildcard(pattern, base)),
+    );
+    return (
+      isNamed || !(members.some((object) => loaderOf(object, family, snapshot)) || unusualLabelAmong(members, snapshot))
+    );
+  }
+
+  private byTool(object: Generated, claim: Claim): (Finding | undefined)[] {
+    const deployers = this.deployersOf(claim);
+    if (deployers.length === 0 && claim.author === 'the tool') return [{ withheld: `${claim.title} was not found` }];
+    return deployers.map(({ id, title, withheld, surplus }) => {
+      if (withheld) return { withheld: `${title} ${withheld}` };
+      const isWanted = referencesTo(this.snapshot, object).some(({ referrer }) => referrer.id === id);
+      if (isWanted || surplus?.has(object.id) === false) return undefined;
+      if (claim.author === 'the tool') return { evidence: { by: 'tool', deployer: title } };
+      return claim.author === 'unknown'
+        ? {
+            withheld:
+              'the objects have no managedFields, which show who wrote them (kubectl get needs --show-managed-fields)',
+          }
+        : { withheld: `${kindAndName(object)} was not last applied by ${title}` };
+    });
+  }
+
+  private objectionTo(object: Generated): Finding | undefined {
+    const { tracking, labels } = object;
+    const unsettled = this.undecided.get(object.id);
+    if (unsettled) return { withheld: `${unsettled.title} ${unsettled.withheld}` };
+    const deployers = tracking?.claims.flatMap((claim) => this.deployersOf(claim)) ?? [];
+    const isToBeKept = tracking?.hasKeepMarker || deployers.some(({ prunes }) => !prunes);
+    return isToBeKept && !matches(MANAGED, labels)
+      ? { withheld: `pruning is turned off for objects that lack the label ${MANAGED_LABEL}` }
+      : undefined;
+  }
+}

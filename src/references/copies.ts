@@ -1,0 +1,38 @@
+// Tools that copy an object into other namespaces delete the copies with it. Whatever the tool, a copy has its source's
+// kind and name, and a label or annotation whose whole value is the source's namespace or uid.
+import { formatPath } from '../model/field-path.ts';
+import { isNamespaceName } from '../model/names.ts';
+import type { Reference, Referrer } from '../model/snapshot.ts';
+import { objectAt, type JsonObject } from '../util/json.ts';
+import type { NameIndex } from './name-index.ts';
+
+/** A label or annotation whose value could be a namespace. Every uid could be one too. */
+export type Origin = readonly [field: 'labels' | 'annotations', key: string, value: string];
+
+export function possibleOriginsOf({ metadata }: JsonObject): Origin[] {
+  const origins: Origin[] = [];
+  for (const field of ['labels', 'annotations'] as const)
+    for (const [key, value] of Object.entries(objectAt(metadata, field)))
+      if (typeof value === 'string' && value.length < 64 && isNamespaceName(value)) origins.push([field, key, value]);
+  return origins;
+}
+
+/** `referrerOf` is asked only for an object that turns out to be a copy, which few are. */
+export function sourcesOf(
+  id: string,
+  origins: readonly Origin[],
+  index: NameIndex,
+  referrerOf: () => Referrer,
+): Reference[] {
+  return origins.flatMap(([field, key, value]) => {
+    const target = index.namesakeAt(value, id)?.id;
+    if (target === undefined || target === id) return [];
+    return {
+      referrer: referrerOf(),
+      target,
+      field: formatPath(['metadata', field, key]),
+      via: 'mention',
+      whileUsed: true,
+    };
+  });
+}

@@ -1,0 +1,25 @@
+import { formatPath } from '../model/field-path.ts';
+import type { OwnObject } from '../tools/tool.ts';
+import type { JsonObject } from '../util/json.ts';
+import { possibleMentionsIn, type PossibleMentions } from './mentions.ts';
+
+/** Searches an object of a deploying tool, and tells the entries of its inventory from its other mentions. */
+export function mentionsInOwnObject(object: JsonObject, own: OwnObject, endings: RegExp): PossibleMentions {
+  const { searched = object, inventoryAt, wanted = [] } = own;
+  const result = possibleMentionsIn(searched, endings);
+  for (const mention of result.mentions)
+    if (inventoryAt !== undefined && mention.field.startsWith(inventoryAt)) mention.inventory = {};
+
+  const found = possibleMentionsIn({ entries: wanted.map(({ content }) => content) }, endings);
+  for (const mention of found.mentions) {
+    const [, index, rest = ''] = /^entries\[(\d+)\](.*)/s.exec(mention.field) ?? [];
+    const entry = wanted[Number(index)];
+    const field = entry ? formatPath(entry.path) + rest : mention.field;
+    result.mentions.push({ ...mention, field, inventory: { namespace: entry?.namespace, wording: entry?.wording } });
+  }
+  return {
+    mentions: result.mentions,
+    namespaces: result.namespaces.concat(found.namespaces),
+    problem: result.problem ?? found.problem,
+  };
+}

@@ -1,0 +1,101 @@
+// The last step of `snapshot-builder.ts`: joins what was found in each object.
+import type { Deployer } from '../model/deployment.ts';
+import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
+import type { Generated, LabelConsumer, Reference, Referrer, Snapshot, Unchecked } from '../model/snapshot.ts';
+import { append, compareText, groupBy } from '../util/collections.ts';
+import type { Searched } from './snapshot-builder.ts';
+
+export interface SnapshotParts {
+  now: number;
+  generated: readonly Generated[];
+  present: ReadonlySet<string>;
+  labeledButNotGenerated?: readonly ConfigName[];
+  searched: readonly Searched[];
+  kindsRead?: Snapshot['kindsRead'];
+  unchecked: readonly Unchecked[];
+}
+
+export function buildSnapshot({
+  now,
+  generated,
+  present,
+  labeledButNotGenerated = [],
+  searched,
+  kindsRead = new Map(),
+  unchecked,
+}: SnapshotParts): Snapshot {
+  const references = new Map<string, Reference[]>();
+  const historyLimits = new Map<string, number>();
+  const latestRevisions = new Map<string, number>();
+  const historyOwners = new Map<string, ObjectName>();
+  const workloadLabels = new Map<string, Set<string>>();
+  const deployers = new Map<string, Deployer>();
+  const unsearched: Unchecked[] = [];
+  const revisionsWithPods = new Set(searched.map(({ details }) => details.runsOn));
+  for (const { details, references: found } of new Set(searched)) {
+    const { referrer, historyLimit, labelKeys = [], deployer, problem } = details;
+    const { id, kind, namespace, name, role, owner, revision = 0 } = referrer;
+    for (const reference of found) append(references, reference.target, reference);
+    if (historyLimit !== undefined) historyLimits.set(id, historyLimit);
+    for (const key of labelKeys)
+      workloadLabels.set(namespace, (workloadLabels.get(namespace) ?? new Set<string>()).add(key));
+    // Saved output may have several copies of one deployer, and any that has not settled counts.
+    if (deployer && !deployers.get(id)?.withheld) deployers.set(id, deployer);
+    if (problem) unsearched.push({ source: `${kind.toLowerCase()}s/${namespace}/${name}`, message: problem });
+    if (revisionsWithPods.has(id)) referrer.live = true;
+    if (role === 'history' && owner) {
+      historyOwners.set(id, owner);
+      latestRevisions.set(idOf(owner), Math.max(latestRevisions.get(idOf(owner)) ?? 0, revision));
+    }
+  }
+  // The copy drops the spare room that an array gets as it grows.
+  for (const [target, found] of references) references.set(target, found.toSorted(compareReferences));
+  return {
+    now,
+    generated: new Map(generated.map((object) => [object.id, object])),
+    present,
+    labeledButNotGenerated,
+    references,
+    labelConsumers: labelConsumersOf(searched),
+    historyLimits,
+    latestRevisions,
+    historyOwners,
+    workloadLabels,
+    deployers,
+    kindsRead,
+    unchecked: [...unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),
+  };
+}
+
+const ROLE_ORDER: Record<Referrer['role'], number> = { workload: 0, other: 1, pod: 2, history: 3, declared: 4 };
+
+/** The most telling first, and in the same order whatever order the sources were read in. */
+function compareReferrers(a: Referrer, b: Referrer): number {
+  return ROLE_ORDER[a.role] - ROLE_ORDER[b.role] || (b.revision ?? 0) - (a.revision ?? 0) || compareText(a.id, b.id);
+}
+
+function compareReferences(a: Reference, b: Reference): number {
+  return (
+    Number(a.far ?? false) - Number(b.far ?? false) ||
+    compareReferrers(a.referrer, b.referrer) ||
+    compareText(a.field, b.field)
+  );
+}
+
+function labelConsumersOf(searched: readonly Searched[]): LabelConsumer[] {
+  const paramKinds = new Map(
+    searched.flatMap(({ details: { referrer, paramKind } }) => (paramKind ? [[referrer.id, paramKind]] : [])),
+  );
+  const consumers = searched
+    .flatMap(({ details }) => details.labelConsumers)
+    .map(({ policy = '', ...consumer }) => ({
+      ...consumer,
+      kinds: consumer.kinds.filter((kind) => (paramKinds.get(policy) ?? kind) === kind),
+    }))
+    .sort((a, b) => compareReferrers(a.referrer, b.referrer));
+  // A workload's pods and history all repeat its sidecar.
+  const alike = groupBy(consumers, ({ selector, isGuess, kinds, namespaces }) =>
+    JSON.stringify([selector, isGuess, kinds, namespaces]),
+  );
+  return [...alike.values()].flatMap((group) => group.slice(0, 1));
+}

@@ -1,0 +1,140 @@
+// `requiresPruning` means "not in the revision that was last compared", which is not "no longer deployed": during a
+// rollback, or before a manual sync, the deployed object has it. So it counts only once an Application has settled.
+import type { Claim } from '../model/deployment.ts';
+import type { FieldPath } from '../model/field-path.ts';
+import { CONFIG_KINDS, idOf, type ConfigKind } from '../model/names.ts';
+import type { Referrer } from '../model/snapshot.ts';
+import { arrayAt, at, isObject, stringAt, stringsAt, type JsonObject } from '../util/json.ts';
+import { authorOf } from './author.ts';
+import { ANY_VALUE, type Entry, type OwnObject, type Tool } from './tool.ts';
+
+const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+/** Argo CD 2 tracks by a label, and its Helm chart chooses the first of these. */
+const INSTANCE_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];
+const NO_PRUNING = /\bPrune=(false|confirm)\b/;
+
+const RESOURCES = ['status', 'resources'];
+const LAST_SYNC = ['status', 'operationState', 'syncResult', 'resources'];
+
+export const argoCd: Tool = {
+  addedLabels: INSTANCE_LABELS,
+  tracksBy: Object.fromEntries([TRACKING_ID, ...INSTANCE_LABELS].map((key) => [key, ANY_VALUE])),
+  keepsBy: { 'argocd.argoproj.io/sync-options': NO_PRUNING },
+  loadsLabels: ['argocd.argoproj.io/secret-type'],
+  claimOn,
+  kinds: { 'Application.argoproj.io': readApplication },
+};
+
+function claimOn(kind: ConfigKind, metadata: JsonObject): Claim | undefined {
+  const trackingId = stringAt(metadata, 'annotations', TRACKING_ID);
+  const [app, ...rest] =
+    trackingId?.split(':') ?? INSTANCE_LABELS.flatMap((key) => stringAt(metadata, 'labels', key) ?? []);
+  // An id that names another object was copied from there.
+  const isOwnId = rest.join(':') === `/${kind}:${stringAt(metadata, 'namespace')}/${stringAt(metadata, 'name')}`;
+  if (!app || (trackingId && !isOwnId)) return undefined;
+  const author = authorOf(metadata, 'argocd-controller');
+  return {
+    key: `argo-cd ${app}`,
+    title: `Argo CD app ${app.replace('_', '/')}`,
+    author,
+    isCertain: trackingId !== undefined,
+  };
+}
+
+function readApplication(app: JsonObject, { namespace, name }: Referrer): OwnObject {
+  const title = `Argo CD app ${name}`;
+  const unsettled = whyUnsettled(app);
+  const listed = arrayAt(app, ...RESOURCES);
+  const surplus = listed.filter(
+    (entry) => isForPruning(entry) && at(entry, 'status') === 'OutOfSync' && !at(entry, 'hook'),
+  );
+  return {
+    searched: { spec: app.spec },
+    wanted: wantedBy(app, title, unsettled === undefined),
+    deployer: {
+      title,
+      // Outside Argo CD's own namespace, an app's name starts with its namespace.
+      keys: [`argo-cd ${name}`, `argo-cd ${namespace}_${name}`],
+      withheld: unsettled ?? (isForThisCluster(app) ? undefined : 'has another destination than in-cluster'),
+      prunes: !stringsAt(app, 'spec', 'syncPolicy', 'syncOptions').some((option) => NO_PRUNING.test(option)),
+      surplus: configIdsIn(surplus),
+      undecided: unsettled === undefined ? undefined : configIdsIn(listed),
+    },
+  };
+}
+
+function wantedBy(app: JsonObject, title: string, isSettled: boolean): Entry[] {
+  const entriesAt = (path: FieldPath & string[], isWanted: (entry: unknown) => boolean): Entry[] =>
+    arrayAt(app, ...path).flatMap((content, index) => {
+      if (!isWanted(content)) return [];
+      const wording = isUncompared(content) ? title.replace('Argo CD', 'Argo CD cannot compare') : `wanted by ${title}`;
+      return { path: [...path, index], content, namespace: stringAt(content, 'namespace'), wording };
+    });
+  const isBusy = isSyncing(app);
+  // Only under auto-sync is what was last compared also what is deployed.
+  const followsGit =
+    isSettled &&
+    at(app, 'status', 'operationState', 'operation', 'initiatedBy', 'automated') === true &&
+    autoSyncs(app);
+  const wasApplied = (entry: unknown): boolean => !['Pruned', 'PruneSkipped'].includes(stringAt(entry, 'status') ?? '');
+  return [
+    ...entriesAt(RESOURCES, (entry) => isBusy || !isForPruning(entry) || isUncompared(entry)),
+    ...entriesAt(
+      LAST_SYNC,
+      (entry) => isBusy || stringAt(entry, 'hookType') !== undefined || (!followsGit && wasApplied(entry)),
+    ),
+  ];
+}
+
+/** Undefined for an Application that is settled. */
+function whyUnsettled(app: JsonObject): string | undefined {
+  const entries = arrayAt(app, ...RESOURCES);
+  const differing = entries.filter((entry) => at(entry, 'status') === 'OutOfSync');
+  const status = at(app, 'status', 'sync', 'status');
+  const conditions = at(app, 'status', 'conditions') ?? [];
+  const isHarmless = (condition: unknown): boolean => stringAt(condition, 'type')?.endsWith('Error') === false;
+  if (isSyncing(app)) return 'is syncing';
+  if (at(app, 'metadata', 'deletionTimestamp')) return 'is being deleted';
+  if (!Array.isArray(conditions) || !conditions.every(isHarmless)) return 'has an error condition';
+  if (at(app, 'status', 'operationState', 'phase') !== 'Succeeded') return 'has no last sync that succeeded';
+  if (entries.some(isUncompared)) return 'cannot be compared';
+  if (!entries.some((entry) => at(entry, 'status') === 'Synced')) return 'has no resource that is synced';
+  const onlyLacksPruning = status === 'OutOfSync' && differing.length > 0 && differing.every(isForPruning);
+  return status === 'Synced' || onlyLacksPruning ? undefined : 'is not synced';
+}
+
+function isSyncing(app: JsonObject): boolean {
+  const phase = at(app, 'status', 'operationState', 'phase');
+  return (app.operation ?? undefined) !== undefined || phase === 'Running' || phase === 'Terminating';
+}
+
+function autoSyncs(app: JsonObject): boolean {
+  const automated = at(app, 'spec', 'syncPolicy', 'automated');
+  return isObject(automated) && (automated.enabled ?? true) === true;
+}
+
+function isForThisCluster(app: JsonObject): boolean {
+  const server = stringAt(app, 'spec', 'destination', 'server');
+  return server
+    ? /^https:\/\/kubernetes\.default\.svc\/?$/.test(server)
+    : at(app, 'spec', 'destination', 'name') === 'in-cluster';
+}
+
+function isForPruning(entry: unknown): boolean {
+  return at(entry, 'requiresPruning') === true;
+}
+
+/** While Argo CD cannot render an app, it marks all of it for pruning, with this status. */
+function isUncompared(entry: unknown): boolean {
+  return at(entry, 'status') === 'Unknown';
+}
+
+function configIdsIn(entries: readonly unknown[]): Set<string> {
+  return new Set(
+    entries.flatMap((entry) => {
+      const kind = CONFIG_KINDS.find((each) => each === at(entry, 'kind'));
+      const [namespace, name] = [stringAt(entry, 'namespace'), stringAt(entry, 'name')];
+      return kind && namespace && name && !at(entry, 'group') ? [idOf({ kind, namespace, name })] : [];
+    }),
+  );
+}

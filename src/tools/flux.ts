@@ -1,0 +1,73 @@
+// Flux sets `Ready` to Unknown before it applies, replaces its inventory afterward, and sets `Ready` last.
+import type { Claim } from '../model/deployment.ts';
+import { isNamespaceName, type ConfigKind } from '../model/names.ts';
+import type { Referrer } from '../model/snapshot.ts';
+import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
+import { authorOf } from './author.ts';
+import { ANY_VALUE, type OwnObject, type Tool } from './tool.ts';
+
+const GROUP = 'kustomize.toolkit.fluxcd.io';
+const ENTRIES = ['status', 'inventory', 'entries'];
+
+export const flux: Tool = {
+  addedLabels: ['*.toolkit.fluxcd.io/*'],
+  tracksBy: { [`${GROUP}/name`]: ANY_VALUE, 'helm.toolkit.fluxcd.io/name': ANY_VALUE },
+  keepsBy: { [`${GROUP}/prune`]: /^disabled$/i, [`${GROUP}/reconcile`]: /^disabled$/i, [`${GROUP}/ssa`]: /^ignore$/i },
+  claimOn,
+  kinds: { [`Kustomization.${GROUP}`]: readKustomization, 'HelmRelease.helm.toolkit.fluxcd.io': readInventory },
+};
+
+function claimOn(_kind: ConfigKind, metadata: JsonObject): Claim | undefined {
+  const [namespace, name] = ['namespace', 'name'].map((key) => stringAt(metadata, 'labels', `${GROUP}/${key}`));
+  if (!namespace || !name) return undefined;
+  return {
+    key: `flux ${namespace}/${name}`,
+    title: `Flux Kustomization ${name}`,
+    author: authorOf(metadata, 'kustomize-controller'),
+  };
+}
+
+/** An entry's id reads `NAMESPACE_NAME_GROUP_KIND`. */
+function readInventory(object: JsonObject, { kind, name }: Referrer): OwnObject {
+  const wanted = arrayAt(object, ...ENTRIES).map((content, index) => {
+    const [namespace = '', ...rest] = stringAt(content, 'id')?.split('_') ?? [];
+    const isExact = rest.length >= 3 && isNamespaceName(namespace);
+    return {
+      path: [...ENTRIES, index],
+      content,
+      namespace: isExact ? namespace : undefined,
+      wording: `wanted by Flux ${kind} ${name}`,
+    };
+  });
+  const status = { ...objectAt(object, 'status'), inventory: undefined };
+  return { wanted, searched: wanted.length > 0 ? { ...object, status } : object };
+}
+
+function readKustomization(object: JsonObject, referrer: Referrer): OwnObject {
+  const { namespace, name } = referrer;
+  const deployer = {
+    title: `Flux Kustomization ${name}`,
+    keys: [`flux ${namespace}/${name}`],
+    withheld: whyWithheld(object),
+    prunes: at(object, 'spec', 'prune') === true,
+  };
+  return { ...readInventory(object, referrer), deployer };
+}
+
+function whyWithheld(kustomization: JsonObject): string | undefined {
+  const { metadata, spec, status } = kustomization;
+  const isTrue = (type: string) => (each: unknown) => at(each, 'type') === type && at(each, 'status') === 'True';
+  const conditions = arrayAt(status, 'conditions');
+  const ready = conditions.find(isTrue('Ready'));
+  const generation = numberAt(metadata, 'generation') ?? NaN;
+  const observed = [status, ready].flatMap((each) => numberAt(each, 'observedGeneration') ?? []);
+  const entries = arrayAt(kustomization, ...ENTRIES);
+  if (at(metadata, 'deletionTimestamp')) return 'is being deleted';
+  if (at(spec, 'suspend')) return 'is suspended';
+  if (at(spec, 'kubeConfig')) return 'applies to another cluster';
+  if (!ready || conditions.some(isTrue('Reconciling'))) return 'is not ready';
+  if (observed.length === 0 || observed.some((each) => each !== generation)) return 'has not applied its latest change';
+  if (entries.length === 0) return 'has an empty inventory';
+  const isWhole = entries.every((entry) => (stringAt(entry, 'id')?.split('_').length ?? 0) >= 4);
+  return isWhole ? undefined : 'has an inventory that cannot be read';
+}

@@ -1,0 +1,96 @@
+// The questions that the rest of the program asks of all outside tools at once.
+import type { Tracking } from '../model/deployment.ts';
+import { qualifiedKind, type ConfigKind } from '../model/names.ts';
+import type { Labels } from '../model/selector.ts';
+import type { LabelConsumer, ProtectedType, Referrer } from '../model/snapshot.ts';
+import { groupBy } from '../util/collections.ts';
+import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
+import { matchesWildcard } from '../util/wildcard.ts';
+import * as all from './all.ts';
+import type { Copying, Markers, OwnObject, Packing, SettingsOf, Tool } from './tool.ts';
+
+const TOOLS: readonly Tool[] = Object.values(all);
+
+function every<Part extends keyof Tool>(part: Part): NonNullable<Tool[Part]>[] {
+  return TOOLS.map((tool) => tool[part]).filter((value) => value !== undefined);
+}
+
+const KINDS = new Map(every('kinds').flatMap((kinds) => Object.entries(kinds)));
+
+export function readOwnObject(object: JsonObject, referrer: Referrer): OwnObject | undefined {
+  return (KINDS.get(qualifiedKind(referrer)) ?? KINDS.get(`*.${referrer.group}`))?.(object, referrer);
+}
+
+const ADDED_LABELS = every('addedLabels').flat();
+
+export function isAddedByTool(labelKey: string): boolean {
+  return ADDED_LABELS.some((pattern) => matchesWildcard(pattern, labelKey));
+}
+
+const joined = (markers: readonly Markers[]): Map<string, [string, RegExp][]> =>
+  groupBy(
+    markers.flatMap((each) => Object.entries(each)),
+    ([key]) => key,
+  );
+const [TRACKERS, KEEPERS, CLAIMS] = [joined(every('tracksBy')), joined(every('keepsBy')), every('claimOn')];
+
+/** Undefined for an object that says nothing to any tool. */
+export function trackingOf(kind: ConfigKind, metadata: JsonObject): Tracking | undefined {
+  const entries = ['labels', 'annotations'].flatMap((field) => Object.entries(stringMapAt(metadata, field)));
+  const has = (markers: typeof TRACKERS): boolean =>
+    entries.some(([key, value]) => markers.get(key)?.some(([, test]) => test.test(value)));
+  const [isTracked, hasKeepMarker] = [has(TRACKERS), has(KEEPERS)];
+  if (!isTracked && !hasKeepMarker) return undefined;
+  return { isTracked, hasKeepMarker, claims: CLAIMS.flatMap((claimOn) => claimOn(kind, metadata) ?? []) };
+}
+
+const LOADED_LABELS = every('loadsLabels').flat();
+
+export function loadedLabelAmong(labels: Labels): string | undefined {
+  return LOADED_LABELS.find((key) => Object.hasOwn(labels, key));
+}
+
+const [CONSUMERS, SETTING_KEYS] = [every('consumersIn'), every('settingKeys')];
+const LONGEST_SETTING = 2000;
+
+export function consumersIn(container: unknown, referrer: Referrer, settingsOf: SettingsOf): LabelConsumer[] {
+  return CONSUMERS.flatMap((find) => find(container, referrer, settingsOf));
+}
+
+/** The few entries of a ConfigMap or Secret that `consumersIn` may ask for, since all the rest is dropped on arrival. */
+export function settingsIn(kind: ConfigKind, object: JsonObject): Record<string, string> | undefined {
+  const data = objectAt(object, 'data');
+  let settings: Record<string, string> | undefined;
+  for (const key in data) {
+    const value = data[key];
+    if (typeof value !== 'string' || value.length > LONGEST_SETTING || !SETTING_KEYS.some((keys) => keys.test(key)))
+      continue;
+    (settings ??= {})[key] = kind === 'Secret' ? Buffer.from(value, 'base64').toString() : value;
+  }
+  return settings;
+}
+
+const [PROTECTIONS, PACKINGS, COPIERS] = [every('protectedTypeOf'), every('packing'), every('copying')];
+
+export function protectedTypeByTool(object: JsonObject): ProtectedType | undefined {
+  return firstAnswer(PROTECTIONS, object);
+}
+
+export function packingOf(object: JsonObject): Packing | undefined {
+  return PACKINGS.find(({ appliesTo }) => appliesTo(object));
+}
+
+export function copyingOf(object: JsonObject): Copying | undefined {
+  return firstAnswer(COPIERS, object);
+}
+
+function firstAnswer<T>(
+  questions: readonly ((object: JsonObject) => T | undefined)[],
+  object: JsonObject,
+): T | undefined {
+  for (const ask of questions) {
+    const answer = ask(object);
+    if (answer !== undefined) return answer;
+  }
+  return undefined;
+}

@@ -1,0 +1,61 @@
+// k8s-sidecar and its imitators load whatever has the label in `LABEL`, in the namespaces in `NAMESPACE`.
+import { CONFIG_KINDS, idOf, isNamespaceName, type ConfigKind, type Namespaces } from '../model/names.ts';
+import { readSelector } from '../model/selector.ts';
+import type { LabelConsumer, Referrer } from '../model/snapshot.ts';
+import { arrayAt, at, stringAt } from '../util/json.ts';
+import type { SettingsOf, Tool } from './tool.ts';
+
+export const sidecar: Tool = {
+  loadsLabels: ['grafana_dashboard', 'grafana_datasource', 'grafana_alert', 'loki_rule'],
+  settingKeys: /label/i,
+  consumersIn,
+};
+
+const UNKNOWN = Symbol('unknown');
+const REF_PREFIX: Record<ConfigKind, string> = { ConfigMap: 'configMap', Secret: 'secret' };
+
+function consumersIn(container: unknown, referrer: Referrer, settingsOf: SettingsOf): LabelConsumer[] {
+  return labelsOf(container, referrer, settingsOf).flatMap((label): LabelConsumer[] => {
+    const consumer = { referrer, kinds: CONFIG_KINDS, namespaces: namespacesOf(container, referrer) };
+    if (label === UNKNOWN) return [{ ...consumer, selector: [], isGuess: true }];
+    // The sidecar sends both to the server as they are, so either may hold more of a selector than its name says.
+    const value = stringAt(variableOf(container, 'LABEL_VALUE'), 'value');
+    const selector = (value === undefined ? undefined : readSelector(`${label}=${value}`)) ?? readSelector(label);
+    return selector ? [{ ...consumer, selector }] : [];
+  });
+}
+
+/** What `LABEL` may be. */
+function labelsOf(container: unknown, { namespace }: Referrer, settingsOf: SettingsOf): (string | typeof UNKNOWN)[] {
+  const valuesIn = (holder: unknown, suffix: string, keyIn: (ref: unknown) => string | undefined): string[] =>
+    CONFIG_KINDS.flatMap((kind) => {
+      const ref = at(holder, REF_PREFIX[kind] + suffix);
+      const [name, key] = [stringAt(ref, 'name'), keyIn(ref)];
+      return (name && key && stringAt(settingsOf(idOf({ kind, namespace, name })), key)?.trim()) || [];
+    });
+  const variable = variableOf(container, 'LABEL');
+  const literal = stringAt(variable, 'value');
+  if (literal !== undefined) return [literal.includes('$(') ? UNKNOWN : literal];
+  if (at(variable, 'valueFrom'))
+    return [valuesIn(at(variable, 'valueFrom'), 'KeyRef', (ref) => stringAt(ref, 'key'))[0] ?? UNKNOWN];
+  // With a prefix, the variable has another name.
+  const sources = arrayAt(container, 'envFrom').filter((source) => stringAt(source, 'prefix') === undefined);
+  return sources.flatMap((source) => valuesIn(source, 'Ref', () => 'LABEL'));
+}
+
+/** A value that comes from somewhere else may be any namespace. */
+function namespacesOf(container: unknown, { namespace: own }: Referrer): Namespaces {
+  const variable = variableOf(container, 'NAMESPACE');
+  const listed = stringAt(variable, 'value')
+    ?.split(',')
+    .map((name) => name.trim());
+  if (listed?.every(isNamespaceName)) return listed;
+  const isOwn = variable
+    ? at(variable, 'valueFrom', 'fieldRef', 'fieldPath') === 'metadata.namespace'
+    : arrayAt(container, 'envFrom').length === 0;
+  return isOwn && own ? [own] : 'all';
+}
+
+function variableOf(container: unknown, name: string): unknown {
+  return arrayAt(container, 'env').findLast((each) => at(each, 'name') === name);
+}
