@@ -14,6 +14,7 @@ const INSTANCE_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/insta
 const NO_PRUNING = /\bPrune=(false|confirm)\b/;
 
 const RESOURCES = ['status', 'resources'];
+const LAST_OPERATION = ['status', 'operationState', 'operation'];
 const LAST_SYNC = ['status', 'operationState', 'syncResult', 'resources'];
 
 export const argoCd: Tool = {
@@ -64,26 +65,39 @@ function readApplication(app: JsonObject, { namespace, name }: Referrer): OwnObj
 }
 
 function wantedBy(app: JsonObject, title: string, isSettled: boolean): Entry[] {
-  const entriesAt = (path: FieldPath & string[], isWanted: (entry: unknown) => boolean): Entry[] =>
+  const entriesAt = (path: FieldPath & string[], isWanted: (entry: unknown) => boolean, words: string): Entry[] =>
     arrayAt(app, ...path).flatMap((content, index) => {
       if (!isWanted(content)) return [];
-      const wording = isUncompared(content) ? title.replace('Argo CD', 'Argo CD cannot compare') : `wanted by ${title}`;
+      const wording = isUncompared(content) ? title.replace('Argo CD', 'Argo CD cannot compare') : words;
       return { path: [...path, index], content, namespace: stringAt(content, 'namespace'), wording };
     });
   const isBusy = isSyncing(app);
   // Only under auto-sync is what was last compared also what is deployed.
-  const followsGit =
-    isSettled &&
-    at(app, 'status', 'operationState', 'operation', 'initiatedBy', 'automated') === true &&
-    autoSyncs(app);
+  const followsGit = at(app, ...LAST_OPERATION, 'initiatedBy', 'automated') === true && autoSyncs(app);
+  const isCurrent = (entry: unknown): boolean => isBusy || !isForPruning(entry) || isUncompared(entry);
   const wasApplied = (entry: unknown): boolean => !['Pruned', 'PruneSkipped'].includes(stringAt(entry, 'status') ?? '');
+  const isStillDeployed = (entry: unknown): boolean =>
+    isBusy || stringAt(entry, 'hookType') !== undefined || (!(isSettled && followsGit) && wasApplied(entry));
+  const wasPassedOver = followsGit ? () => false : passedOverByLastSync(app);
   return [
-    ...entriesAt(RESOURCES, (entry) => isBusy || !isForPruning(entry) || isUncompared(entry)),
+    ...entriesAt(RESOURCES, isCurrent, `wanted by ${title}`),
+    ...entriesAt(LAST_SYNC, isStillDeployed, `wanted by ${title}`),
     ...entriesAt(
-      LAST_SYNC,
-      (entry) => isBusy || stringAt(entry, 'hookType') !== undefined || (!followsGit && wasApplied(entry)),
+      RESOURCES,
+      (entry) => !isCurrent(entry) && wasPassedOver(entry),
+      `may be deployed by ${title}, whose last sync did not cover it`,
     ),
   ];
+}
+
+/**
+ * A selective sync, or one with ApplyOutOfSyncOnly, leaves deployed objects out of its result, and a dry run's result
+ * is imaginary. So an entry counts as no longer deployed only if a real sync said so.
+ */
+function passedOverByLastSync(app: JsonObject): (entry: unknown) => boolean {
+  if (!Array.isArray(at(app, ...LAST_SYNC))) return () => false;
+  const covered = configIdsIn(at(app, ...LAST_OPERATION, 'sync', 'dryRun') ? [] : arrayAt(app, ...LAST_SYNC));
+  return (entry) => [...configIdsIn([entry])].some((id) => !covered.has(id));
 }
 
 /** Undefined for an Application that is settled. */
