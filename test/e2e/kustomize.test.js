@@ -85,7 +85,7 @@ onCluster('-k', () => {
     const { hints, summary } = await own.report(['-k', overlay(ns, 4), '--dry-run']);
     expect([summary.delete, hints.map(({ command }) => command.replace(/.*-k \S+ /, ''))]).toEqual([
       0,
-      ['--keep 0 --min-age 0 --dry-run', '--keep 0 --min-age 0 --trim selected --dry-run'],
+      ['--delete-retired --min-age 0 --dry-run'],
     ]);
     for (const { command, count } of hints)
       expect((await own.report(command.split(' ').slice(2))).summary.delete).toBe(count);
