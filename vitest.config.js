@@ -11,6 +11,13 @@ const onControlPlane = {
   hookTimeout: 240_000,
   maxConcurrency: 3,
 };
+const ARGO = {
+  ...onControlPlane,
+  name: 'argo',
+  include: ['test/argo/*.test.js'],
+  globalSetup: 'test/argo/global-setup.js',
+  testTimeout: 300_000,
+};
 
 export default defineConfig({
   test: {
@@ -43,6 +50,8 @@ export default defineConfig({
       ...(process.env.CFG_GC_IMAGE
         ? [{ test: { ...onControlPlane, name: 'image', include: ['test/image/*.test.js'] } }]
         : []),
+      // Only for `npm run test:argo`, which makes the network namespace that Argo CD has to run in.
+      ...(process.env.CFG_GC_ARGO_TESTS ? [{ test: ARGO }] : []),
     ],
   },
 });

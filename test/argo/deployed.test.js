@@ -1,0 +1,110 @@
+// In each of these, Argo CD says requiresPruning of an object that is deployed.
+import { describe, expect, test } from 'vitest';
+import { succeed } from '../../harness/processes.js';
+import { webRolledOut } from '../support/versions.js';
+import { AUTO_PRUNE, cluster, deployAll, expectToSurvive, newApp, shop, syncStatusOf, versionsOf } from './support.js';
+
+const versions = (version) => ({ web: version, params: version, dashboard: version });
+const ids = (version) => Object.keys(versions()).map((name) => `${name}@${version}`);
+
+/** Without this, a test would pass on an Application that is not misleading at all. */
+async function expectListedForPruning(app, id) {
+  const name = (await versionsOf(app)).nameOf(id);
+  await app.waitFor(`${id} to be listed for pruning`, ({ status }) =>
+    status.resources.some((entry) => entry.name === name && entry.requiresPruning),
+  );
+}
+
+describe.concurrent('nothing that is deployed goes', () => {
+  test('during argocd app rollback, or after it', async () => {
+    const app = await newApp();
+    await deployAll(app, [versions(1), versions(2)], { gate: true });
+    await app.closeGate();
+    const rollback = succeed(app.argocd('rollback'));
+    await app.atGate();
+    await expectListedForPruning(app, 'web@1');
+    const { warnings } = await expectToSurvive(app, [...ids(1), ...ids(2)]);
+    expect(warnings).toEqual([expect.stringContaining(`app ${app.name} is syncing`)]);
+
+    await app.openGate();
+    await rollback;
+    await app.finish();
+    await webRolledOut(cluster.api, app.namespace);
+    await expectListedForPruning(app, 'params@1');
+    await expectToSurvive(app, ids(1));
+  });
+
+  test('during a revert that waits between waves, even if the branch moves on', async () => {
+    const app = await newApp(AUTO_PRUNE);
+    await deployAll(app, [versions(1), versions(2)], { gate: true });
+    await app.closeGate();
+    await app.commit(shop(app, versions(1), { gate: true }));
+    await app.atGate();
+    await expectToSurvive(app, [...ids(1), ...ids(2)]);
+
+    await app.commit(shop(app, versions(3), { gate: true }));
+    await expectListedForPruning(app, 'web@1');
+    await expectToSurvive(app, ids(1));
+  });
+
+  test('in an app whose last commit is not synced', async () => {
+    const app = await newApp();
+    await deployAll(app, [versions(1)]);
+    await app.commit(shop(app, { web: 2, renamed: 1, dashboard: 2 }));
+    await expectListedForPruning(app, 'params@1');
+    await expectToSurvive(app, ids(1));
+  });
+
+  test('in an app whose last commit only removes a generator, and is not synced', async () => {
+    const app = await newApp();
+    await deployAll(app, [versions(1)]);
+    await app.commit(shop(app, { web: 1 }));
+    await expectListedForPruning(app, 'params@1');
+    expect(await syncStatusOf(app)).toBe('Synced');
+    await expectToSurvive(app, ids(1));
+
+    // Each of these replaces the result of the last full sync.
+    for (const partly of ['--dry-run', '--resource=apps:Deployment:web']) {
+      await app.startSync(partly);
+      await app.finish();
+      await expectToSurvive(app, ids(1));
+    }
+  });
+
+  test('after a rollback that skips the objects which are already there', async () => {
+    const app = await newApp({ syncOptions: ['ApplyOutOfSyncOnly=true'] });
+    await deployAll(app, [
+      { params: 1, dashboard: 1 },
+      { params: 2, dashboard: 2 },
+    ]);
+    await succeed(app.argocd('rollback'));
+    await app.finish();
+    await expectListedForPruning(app, 'params@1');
+    await expectToSurvive(app, ['params@1', 'dashboard@1']);
+  });
+
+  test('while Git cannot be reached', async () => {
+    const app = await newApp(AUTO_PRUNE);
+    await deployAll(app, [versions(1), versions(2), versions(1)]);
+    await app.loseRepository();
+    await expectListedForPruning(app, 'params@1');
+    await expectToSurvive(app, ids(1));
+  });
+
+  test('when the app renders nothing', async () => {
+    const app = await newApp(AUTO_PRUNE);
+    await deployAll(app, [{ params: 1, dashboard: 1 }]);
+    await app.commit(shop(app, {}));
+    await expectListedForPruning(app, 'params@1');
+    expect(await syncStatusOf(app)).toBe('Synced');
+    await expectToSurvive(app, ['params@1', 'dashboard@1']);
+  });
+
+  test('where a generated ConfigMap is a hook', async () => {
+    const app = await newApp(AUTO_PRUNE);
+    const kustomization = shop(app, { web: 1, migration: 1 });
+    kustomization.configMapGenerator[0].options = { annotations: { 'argocd.argoproj.io/hook': 'PreSync' } };
+    await app.deploy(kustomization);
+    await expectToSurvive(app, ['migration@1']);
+  });
+});
