@@ -3,6 +3,7 @@ import { cpus, totalmem } from 'node:os';
 import { onEmptyCluster, onUsualCluster } from './clusters.js';
 import { onClusterWithPodStore } from './pod-store.js';
 import { SCALE } from './scale.js';
+import { applications } from './scenarios/applications.js';
 import { crds } from './scenarios/crds.js';
 import { deletes } from './scenarios/deletes.js';
 import { helm } from './scenarios/helm.js';
@@ -21,6 +22,7 @@ const ROWS = [
   [onEmptyCluster, { small }],
   [onUsualCluster, { usual, link, namespace }],
   [onEmptyCluster, { helm }],
+  [onEmptyCluster, { applications }],
   [onEmptyCluster, { crds }],
   [onEmptyCluster, { deletes }],
   [onEmptyCluster, { spread }],
