@@ -1,7 +1,7 @@
 import { BACKUP_TYPE } from '../model/metadata-keys.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
 import { protectedTypeOf } from '../scan/generated.ts';
-import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
+import { objectAt, type JsonObject } from '../util/json.ts';
 import type { Decrypt } from './encryption.ts';
 import type { Entry } from './format.ts';
 import { readEntries, type Run } from './reader.ts';
@@ -27,9 +27,7 @@ export async function objectIn(
 /** No run deletes these, so a backup in the cluster that has one is forged. */
 function isNeverDeleted({ name }: ConfigName, object: JsonObject): boolean {
   const asCreated = { ...object, metadata: { ...objectAt(object, 'metadata'), name } };
-  return (
-    object.type === BACKUP_TYPE || protectedTypeOf(asCreated, stringMapAt(object, 'metadata', 'labels')) !== undefined
-  );
+  return object.type === BACKUP_TYPE || protectedTypeOf(asCreated) !== undefined;
 }
 
 /** What a run deleted, and which of it can be had. The manifest and the entries each make up for damage to the other. */

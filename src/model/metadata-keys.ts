@@ -2,8 +2,10 @@
 
 /** Opts a generated object in. */
 export const MANAGED_LABEL = 'cfg-gc/managed=true';
-/** A label or an annotation that pins an object. */
+/** A label or an annotation that pins an object, or all in a Namespace. */
 export const KEEP_KEY = 'cfg-gc/keep';
+/** A label or an annotation, in the same places, that sets how many old versions are kept. */
+export const KEEP_VERSIONS_KEY = 'cfg-gc/keep-versions';
 /** The first creation time of an object that was put back or restored. */
 export const CREATED_ANNOTATION = 'cfg-gc/created';
 /** The mark of `--grace`: when a run first found the object unused. */

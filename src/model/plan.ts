@@ -39,6 +39,8 @@ export interface Policy {
   all?: { families: readonly string[] };
   /** How long an object must have been marked as unused. Without it, marks are ignored. */
   grace?: number;
+  /** The most that one run deletes in a namespace. */
+  namespaceLimit?: number;
 }
 
 /** How many old members a family keeps. */
@@ -46,6 +48,14 @@ export interface Limit {
   /** `Infinity` for no limit. */
   revisions: number;
   from: ObjectName | '--keep' | '--all' | 'default';
+  /** `from` has `cfg-gc/keep-versions`, and not a `revisionHistoryLimit`. */
+  isWish?: boolean;
+}
+
+export interface Pin {
+  on: ObjectName;
+  /** The value of `cfg-gc/keep-versions` that is no whole number. */
+  mistyped?: string;
 }
 
 /** The generated objects with one namespace, kind, scheme and base name. */
@@ -57,6 +67,8 @@ export interface Family {
   withinLimit: ReadonlySet<Generated>;
   /** No member is referenced. */
   orphaned: boolean;
+  /** Its Namespace is pinned, or its limit is mistyped there or on a member. */
+  pin?: Pin;
   /** A label of one of its members that a program may load it by, where nothing else shows how it is used. */
   loadedBy?: string;
 }
@@ -67,7 +79,8 @@ export type KeepReason =
   | { code: 'mentioned'; reference: Reference }
   | { code: 'declared'; reference: Reference }
   | { code: 'selected'; by: { label: string; isGuess?: boolean } | { consumer: Referrer } }
-  | { code: 'pinned' }
+  /** Without `pin`, the object itself is pinned. */
+  | { code: 'pinned'; pin?: Pin }
   | { code: 'owned'; ownership: Ownership }
   | { code: 'protected-type'; type: ProtectedType }
   | { code: 'orphaned' }
@@ -76,7 +89,8 @@ export type KeepReason =
   | { code: 'unverified' }
   | { code: 'too-young'; minAge: number; ageIsKnown: boolean }
   /** `remaining` is absent until it is marked, and 0 if it waits only for an object that mentions it. */
-  | { code: 'grace'; grace: number; dueAt?: number; remaining?: number };
+  | { code: 'grace'; grace: number; dueAt?: number; remaining?: number }
+  | { code: 'deferred'; namespaceLimit: number };
 
 /** Who no longer wants an object. `deployer` reads as in `Argo CD app shop`. */
 export type Evidence = { by: 'build' | 'all' } | { by: 'tool'; deployer: string };
@@ -121,4 +135,9 @@ export interface Plan {
 
 export function toDelete({ verdicts }: Pick<Plan, 'verdicts'>): Generated[] {
   return verdicts.filter(({ action }) => action === 'delete').map(({ object }) => object);
+}
+
+/** Garbage that `--namespace-limit` leaves for a later run. */
+export function deferredIn({ verdicts }: Pick<Plan, 'verdicts'>): Generated[] {
+  return verdicts.filter(({ reasons }) => reasons[0].code === 'deferred').map(({ object }) => object);
 }

@@ -1,6 +1,7 @@
 import type { Deployer, Tracking } from './deployment.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Labels, Selector } from './selector.ts';
+import type { Wishes } from './wishes.ts';
 
 /** What one scan saw. It holds names, times and field paths, and none of any object's data. */
 export interface Snapshot {
@@ -23,6 +24,8 @@ export interface Snapshot {
   historyOwners: ReadonlyMap<string, ObjectName>;
   /** The label keys that the workloads of each namespace have. */
   workloadLabels: ReadonlyMap<string, ReadonlySet<string>>;
+  /** By name, for the Namespaces that have any. */
+  namespaceWishes: ReadonlyMap<string, Wishes>;
   /** By id. */
   deployers: ReadonlyMap<string, Deployer>;
   /** Where each kind was read, by its qualified name. */
@@ -50,7 +53,7 @@ export interface Generated extends ConfigName {
   firstCreatedAt?: number;
   /** A label or its content shows that it really was generated. */
   verified: boolean;
-  pinned: boolean;
+  wishes?: Wishes;
   pushesCopies: boolean;
   tracking?: Tracking;
   /** Of `--grace`. A mark that a later write has voided has no time. */

@@ -1,11 +1,8 @@
-import { workloadOf } from '../model/history.ts';
-import { idOf } from '../model/names.ts';
-import type { Family, Limit, Policy } from '../model/plan.ts';
+import type { Family, Policy } from '../model/plan.ts';
 import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
 import { compareText } from '../util/collections.ts';
+import { limitOf } from './limits.ts';
 import { guessLoadingLabel } from './loaded.ts';
-
-const DEFAULT_LIMIT: Limit = { revisions: 10, from: 'default' };
 
 /** The space sorts before every character of a name, so `web` comes before `web-2`. */
 export function familyIdOf({
@@ -32,8 +29,9 @@ export function familiesOf(
     .map(([, group]) => {
       const members = group.sort(newestFirst);
       const uses = members.map(usesOf);
-      const limit: Limit =
-        policy.keep === undefined ? limitFrom(uses.flat(), snapshot) : { revisions: policy.keep, from: '--keep' };
+      const current = members.filter((_, index) => uses[index]?.some(makesCurrent));
+      const allUses = uses.flat();
+      const { limit, pin } = limitOf({ all: members, current, uses: allUses }, snapshot, policy);
       const unreferenced = members.filter((_, index) => uses[index]?.length === 0);
       const oldReferenced = uses.filter(
         (references) => references.some(({ far }) => !far) && !references.some(makesCurrent),
@@ -42,9 +40,10 @@ export function familiesOf(
       return {
         members,
         limit,
+        pin,
         withinLimit: new Set(unreferenced.slice(0, placesLeft)),
         orphaned: unreferenced.length === members.length,
-        loadedBy: guessLoadingLabel(members, uses.flat(), snapshot),
+        loadedBy: guessLoadingLabel(members, allUses, snapshot),
       };
     });
 }
@@ -53,23 +52,8 @@ function makesCurrent({ referrer }: Reference): boolean {
   return referrer.role !== 'pod' && referrer.role !== 'history';
 }
 
-/** The largest `revisionHistoryLimit` among the workloads that name a member. */
-function limitFrom(references: readonly Reference[], snapshot: Snapshot): Limit {
-  const limits = references.flatMap(({ referrer, far }) => {
-    const workload = workloadOf(snapshot, referrer);
-    if (!workload) return [];
-    const id = idOf(workload);
-    const revisions = snapshot.historyLimits.get(id) ?? DEFAULT_LIMIT.revisions;
-    return [{ id, far, limit: { revisions: revisions < 0 ? Infinity : revisions, from: workload } }];
-  });
-  const [largest] = limits.sort((a, b) => b.limit.revisions - a.limit.revisions || compareText(a.id, b.id));
-  // A workload that only may mean this family can raise its limit, but not lower it.
-  const isSure = limits.some(({ far }) => !far);
-  return largest && (isSure || largest.limit.revisions > DEFAULT_LIMIT.revisions) ? largest.limit : DEFAULT_LIMIT;
-}
-
 /** An object without a creation time comes last, so that it takes no other's place; a rule keeps it. */
-function newestFirst(a: Generated, b: Generated): number {
+export function newestFirst(a: Generated, b: Generated): number {
   return (
     (b.firstCreatedAt ?? 0) - (a.firstCreatedAt ?? 0) ||
     compareNumerals(b.firstVersion, a.firstVersion) ||

@@ -14,7 +14,7 @@ export function graceReason({ mark }: Generated, grace: number, now: number): Ke
 /** What is unused gets a mark, and what another rule keeps loses its mark. */
 export function markChangesFor(verdicts: readonly Verdict[]): MarkChange[] {
   return verdicts.flatMap(({ object, family, action, reasons }): MarkChange[] => {
-    const isUnused = action === 'delete' || reasons[0].code === 'grace';
+    const isUnused = action === 'delete' || ['grace', 'deferred'].includes(reasons[0].code);
     const isRight = isUnused ? object.mark?.since !== undefined : object.mark === undefined;
     if (isRight) return [];
     const keepsOrder = family.members.some(

@@ -65,7 +65,7 @@ export function ladderFrom(
   if (!policy.deleteRetired && (policy.build || snapshot.deployers.size > 0)) standing.push('evidence');
   if (policy.build && !policy.all) standing.push('other-families');
   const outcomeOf = (steps: readonly StepName[]): { count: number; obstacles: Set<string> } => {
-    const isThePlan = steps.length === 0 && policy.grace === undefined;
+    const isThePlan = steps.length === 0 && policy.grace === undefined && policy.namespaceLimit === undefined;
     const { verdicts } = isThePlan ? plan : planWith(steps, { snapshot, selection, policy });
     const obstacles = new Set<string>(standing);
     for (const { reasons } of verdicts) for (const { code } of reasons) obstacles.add(code);
@@ -124,7 +124,7 @@ function planWith(
   steps: readonly StepName[],
   { snapshot, selection, policy }: Settings & { snapshot: Snapshot },
 ): Plan {
-  const start: Settings = { selection, policy: { ...policy, grace: undefined } };
+  const start: Settings = { selection, policy: { ...policy, grace: undefined, namespaceLimit: undefined } };
   const settings = steps.reduce((each, step) => STEPS[step].apply(each), start);
   return makePlan(snapshot, settings.selection, settings.policy);
 }

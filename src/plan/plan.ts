@@ -3,6 +3,7 @@ import type { Dropped, Plan, Policy, Selection, Verdict } from '../model/plan.ts
 import { referencesTo, type Snapshot } from '../model/snapshot.ts';
 import { markChangesFor } from './grace.ts';
 import { mentionGraphOf } from './mention-graph.ts';
+import { withinNamespaceLimit } from './namespace-limit.ts';
 import { judge } from './needed.ts';
 import { LEFT_OUT_BY_ALL } from './rules.ts';
 import { leftOutBy } from './selection.ts';
@@ -12,7 +13,9 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
   const candidates = [...snapshot.generated.values()].filter((object) => !leftOutBy(object, widened));
   const mentions = mentionGraphOf(snapshot);
   const judged = judge(snapshot, policy, candidates, mentions);
-  const verdicts = policy.all && !selection.reviewed ? judged.filter((verdict) => !isLeftOutByAll(verdict)) : judged;
+  const shown = policy.all && !selection.reviewed ? judged.filter((verdict) => !isLeftOutByAll(verdict)) : judged;
+  const { namespaceLimit } = policy;
+  const verdicts = namespaceLimit === undefined ? shown : withinNamespaceLimit(shown, mentions, namespaceLimit);
   // Under a saved plan, nothing changes that was not reviewed.
   const markChanges = policy.grace === undefined || selection.reviewed ? [] : markChangesFor(verdicts);
   return {
@@ -20,7 +23,7 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
     verdicts,
     mentions,
     markChanges,
-    dropped: droppedFrom(selection.reviewed, verdicts, snapshot),
+    dropped: droppedFrom(selection.reviewed, shown, snapshot),
   };
 }
 

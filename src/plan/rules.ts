@@ -2,6 +2,7 @@ import { isIdleHistory } from '../model/history.ts';
 import { idOf } from '../model/names.ts';
 import type { DeleteReason, Evidence, Family, KeepCode, KeepReason, Limit, Policy, Verdict } from '../model/plan.ts';
 import { isDeclared, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { isChosen } from './limits.ts';
 import { loaderOf } from './loaded.ts';
 
 /** What a rule may look at. */
@@ -19,8 +20,8 @@ export interface Candidate {
   policy: Policy;
 }
 
-/** `grace` is no rule: it holds back what no rule keeps. */
-type RuleCode = Exclude<KeepCode, 'grace'>;
+/** `grace` and `deferred` are no rules: they hold back what no rule keeps. */
+type RuleCode = Exclude<KeepCode, 'grace' | 'deferred'>;
 
 /** Gives its evidence if it keeps the candidate. */
 type Rule<Code extends KeepCode> = (
@@ -46,7 +47,7 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
     const by = !retired && !policy.trim.includes('selected') && loaderOf(object, family, snapshot);
     return by && { by };
   },
-  pinned: ({ object }) => object.pinned && {},
+  pinned: ({ object, family: { pin } }) => (object.wishes?.pinned ? {} : pin && { pin }),
   owned: ({ object: { ownership } }) => ownership && { ownership },
   'protected-type': ({ object: { protectedType } }) => protectedType !== undefined && { type: protectedType },
   orphaned: (candidate) =>
@@ -67,7 +68,7 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
 };
 
 const RULE_CODES = Object.keys(RULES) as RuleCode[];
-export const KEEP_CODES: readonly KeepCode[] = [...RULE_CODES, 'grace'];
+export const KEEP_CODES: readonly KeepCode[] = [...RULE_CODES, 'grace', 'deferred'];
 
 export function verdictOn(candidate: Candidate): Verdict {
   const { object, family, retired } = candidate;
@@ -110,11 +111,6 @@ function isAbandoned({ family, policy, hasMentionedMember }: Candidate): boolean
 
 function isUnwanted(candidate: Candidate): boolean {
   return candidate.retired !== undefined || isAbandoned(candidate);
-}
-
-/** Somebody set this limit for cfg-gc, so it holds for what is retired too. */
-function isChosen({ from }: Limit): boolean {
-  return from === '--keep';
 }
 
 /** History repeats what its workload's template mentions, and the template is then the better explanation. */

@@ -3,6 +3,7 @@ import { formatPath } from '../model/field-path.ts';
 import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
 import { configKindOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
+import { wishesIn, type Wishes } from '../model/wishes.ts';
 import { copyingOf, packingOf, readOwnObject } from '../tools/registry.ts';
 import type { Copying, SettingsOf, Unpacked } from '../tools/tool.ts';
 import { at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
@@ -26,6 +27,8 @@ export interface Details {
   /** Of an admission policy. */
   paramKind?: string;
   deployer?: Deployer;
+  /** Of a Namespace. */
+  wishes?: Wishes;
   /** Why a part of the object could not be searched. */
   problem?: string;
 }
@@ -79,6 +82,7 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
     historyLimit: numberAt(object, 'spec', 'revisionHistoryLimit'),
     paramKind: stringAt(object, 'spec', 'paramKind', 'kind'),
     deployer: own?.deployer && { ...own.deployer, id: referrer.id, type: { group: type.group, kind: type.kind } },
+    wishes: type.kind === 'Namespace' && !type.group ? wishesIn(objectAt(object, 'metadata')) : undefined,
     problem: packing && unpacked?.json === undefined ? packing.problem : found.problem,
   };
   return { details, typedNames, mentions, namespaces: found.namespaces, copying: configKind && copyingOf(object) };

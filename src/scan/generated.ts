@@ -1,8 +1,9 @@
 import { markOf } from '../cluster/api/marks.ts';
-import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION, KEEP_KEY } from '../model/metadata-keys.ts';
+import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION } from '../model/metadata-keys.ts';
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { hasRequiredLabel, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership, ProtectedType } from '../model/snapshot.ts';
+import { wishesIn } from '../model/wishes.ts';
 import type { Scheme } from '../plan/schemes.ts';
 import { copyingOf, protectedTypeByTool, trackingOf } from '../tools/registry.ts';
 import { sum } from '../util/collections.ts';
@@ -52,9 +53,7 @@ export function asGenerated(kind: ConfigKind, object: JsonObject, recognition: R
       verified:
         hasRequiredLabel(recognition.vouchingLabels, labels) ||
         (includesNamespace(recognition.namespaces, namespace) && scheme.proves(kind, name, family, object)),
-      pinned: [labels[KEEP_KEY], at(metadata, 'annotations', KEEP_KEY)].some(
-        (value) => value !== undefined && value !== 'false' && value !== false,
-      ),
+      wishes: wishesIn(metadata),
       pushesCopies: copyingOf(object)?.pushes ?? false,
       tracking: trackingOf(kind, metadata),
       mark: markOf(metadata),

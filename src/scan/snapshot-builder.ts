@@ -116,12 +116,12 @@ export function searcherFor(
       more,
       scope.isDetailed && referrer.role !== 'declared' ? danglingReferencesIn(summary, inventory) : [],
     );
+    const { historyLimit, labelKeys, deployer, wishes, paramKind, problem } = details;
     const matters =
       references.length > 0 ||
       details.labelConsumers.length > 0 ||
       referrer.role === 'history' ||
-      (details.historyLimit ?? details.labelKeys ?? details.deployer ?? details.paramKind ?? details.problem) !==
-        undefined;
+      (historyLimit ?? labelKeys ?? deployer ?? wishes ?? paramKind ?? problem) !== undefined;
     if (!matters) return undefined;
     details.labelKeys &&= sharedKeys(details.labelKeys.join(), details.labelKeys);
     for (const reference of references) reference.field = sharedField(reference.field, reference.field);

@@ -2,6 +2,7 @@
 import type { Deployer } from '../model/deployment.ts';
 import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
 import type { Generated, LabelConsumer, Reference, Referrer, Snapshot, Unchecked } from '../model/snapshot.ts';
+import { strongestOf, type Wishes } from '../model/wishes.ts';
 import { append, compareText, groupBy } from '../util/collections.ts';
 import type { Searched } from './snapshot-builder.ts';
 
@@ -29,11 +30,12 @@ export function buildSnapshot({
   const latestRevisions = new Map<string, number>();
   const historyOwners = new Map<string, ObjectName>();
   const workloadLabels = new Map<string, Set<string>>();
+  const namespaceWishes = new Map<string, Wishes>();
   const deployers = new Map<string, Deployer>();
   const unsearched: Unchecked[] = [];
   const revisionsWithPods = new Set(searched.map(({ details }) => details.runsOn));
   for (const { details, references: found } of new Set(searched)) {
-    const { referrer, historyLimit, labelKeys = [], deployer, problem } = details;
+    const { referrer, historyLimit, labelKeys = [], deployer, wishes, problem } = details;
     const { id, kind, namespace, name, role, owner, revision = 0 } = referrer;
     for (const reference of found) append(references, reference.target, reference);
     if (historyLimit !== undefined) historyLimits.set(id, historyLimit);
@@ -41,6 +43,7 @@ export function buildSnapshot({
       workloadLabels.set(namespace, (workloadLabels.get(namespace) ?? new Set<string>()).add(key));
     // Saved output may have several copies of one deployer, and any that has not settled counts.
     if (deployer && !deployers.get(id)?.withheld) deployers.set(id, deployer);
+    if (wishes) namespaceWishes.set(name, strongestOf([namespaceWishes.get(name), wishes]) ?? wishes);
     if (problem) unsearched.push({ source: `${kind.toLowerCase()}s/${namespace}/${name}`, message: problem });
     if (revisionsWithPods.has(id)) referrer.live = true;
     if (role === 'history' && owner) {
@@ -61,6 +64,7 @@ export function buildSnapshot({
     latestRevisions,
     historyOwners,
     workloadLabels,
+    namespaceWishes,
     deployers,
     kindsRead,
     unchecked: [...unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),

@@ -100,13 +100,13 @@ function keepWhatStaysWhole(objects: readonly Generated[], { mentions, ledger, p
 export function standingMentionOf(
   object: Generated,
   latest: Snapshot,
-  ledger: Pick<Ledger, 'isGone' | 'isPlanned'>,
+  ledger: Pick<Ledger, 'isGone' | 'isGarbage'>,
   together: ReadonlySet<string>,
 ): Reference | undefined {
   for (const reference of referencesTo(latest, object)) {
     const { referrer, whileUsed } = reference;
     if (together.has(referrer.id) || ledger.isGone(referrer)) continue;
-    if (ledger.isPlanned(referrer)) return reference;
+    if (ledger.isGarbage(referrer)) return reference;
     if (whileUsed && latest.generated.has(referrer.id)) continue;
     throw new Failure(
       `refusing to delete ${kindAndName(object)}, which ${kindAndName(referrer)} still names; this is a bug in cfg-gc, please report it`,

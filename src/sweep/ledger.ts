@@ -1,6 +1,6 @@
 import { isRemoved, type Loss, type Outcome, type SweepResult } from '../model/outcome.ts';
-import { toDelete, type KeepReason, type Plan } from '../model/plan.ts';
-import type { Generated, Snapshot } from '../model/snapshot.ts';
+import { deferredIn, toDelete, type KeepReason, type Plan } from '../model/plan.ts';
+import { isSameVersion, type Generated, type Snapshot } from '../model/snapshot.ts';
 import { Failure } from '../util/failure.ts';
 
 /** What has become of each planned object so far. It is true at every moment, so a sweep can stop at any. */
@@ -11,6 +11,7 @@ export class Ledger {
   private readonly errors = new Set<unknown>();
   private readonly outcomes: Map<string, Outcome>;
   private readonly plannedIds: ReadonlySet<string>;
+  private readonly deferred: ReadonlyMap<string, Generated>;
   private readonly sent = new Set<string>();
   private readonly wantedBack = new Set<string>();
   private readonly stoppedNamespaces = new Set<string>();
@@ -19,6 +20,7 @@ export class Ledger {
   constructor(plan: Plan) {
     this.planned = toDelete(plan);
     this.plannedIds = new Set(this.planned.map(({ id }) => id));
+    this.deferred = new Map(deferredIn(plan).map((object) => [object.id, object]));
     this.outcomes = new Map(plan.dropped);
   }
 
@@ -43,13 +45,14 @@ export class Ledger {
     return this.outcomes.get(id);
   }
 
-  isPlanned({ id }: { id: string }): boolean {
-    return this.plannedIds.has(id);
+  /** The plan has it go, in this run or a later one. */
+  isGarbage({ id }: { id: string }): boolean {
+    return this.plannedIds.has(id) || this.deferred.has(id);
   }
 
   /** It still waits for its turn. */
   isPending(object: Generated): boolean {
-    return this.isPlanned(object) && !this.outcomes.has(object.id);
+    return this.plannedIds.has(object.id) && !this.outcomes.has(object.id);
   }
 
   pending(among = this.planned): Generated[] {
@@ -72,13 +75,20 @@ export class Ledger {
     return this.planned.filter((object) => this.sent.has(object.id) && this.outcomeOf(object)?.code === 'failed');
   }
 
-  /** Those that are gone or on their way. All others stay and keep what they mention, as does one created again. */
+  /**
+   * Those that are gone or on their way, the deferred included, so that a re-check judges as the plan did. All others
+   * stay and keep what they mention, as does one that was created again.
+   */
   going(seen: Snapshot): Generated[] {
-    return this.planned.filter(({ id, uid }) => {
+    const deferred = [...this.deferred.values()].filter((object) =>
+      isSameVersion(object, seen.generated.get(object.id) ?? object),
+    );
+    const planned = this.planned.filter(({ id, uid }) => {
       if (seen.present.has(id) && seen.generated.get(id)?.uid !== uid) return false;
       const outcome = this.outcomes.get(id);
       return !outcome || isRemoved(outcome) || outcome.code === 'gone';
     });
+    return [...planned, ...deferred];
   }
 
   mayChangeIn(namespace: string): boolean {

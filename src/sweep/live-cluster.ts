@@ -15,9 +15,9 @@ import { pause } from '../util/waiting.ts';
 import type { Clock, Cluster, Refusal } from './ports.ts';
 
 /** The sweep's view of a real cluster, which it reads the way that the first scan did. */
-export function liveCluster(client: Client, first: ClusterScan): Cluster {
+export function liveCluster(client: Client, first: ClusterScan, deletingIn: readonly string[]): Cluster {
   return {
-    readAll: (signal, taking) => rescan(client, first, signal, taking && onWanted(taking)),
+    readAll: (signal, taking) => rescan(client, first, deletingIn, signal, taking && onWanted(taking)),
     readWorkloads: (namespaces, signal) => scanWorkloads(client, first, namespaces, signal),
     fetch: ({ objects, take }, signal) => fetchWhole(client, first, objects, signal, take),
     findForbidden: (verb, kind, namespaces, signal) => findForbidden(client, verb, kind, namespaces, signal),

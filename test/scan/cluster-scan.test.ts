@@ -73,7 +73,7 @@ describe('under -n', () => {
 });
 
 describe('a later read', () => {
-  async function readAgain(change, read = (client, scan) => rescan(client, scan, signal)) {
+  async function readAgain(change, read = (client, scan) => rescan(client, scan, ['shop'], signal)) {
     const client = new StubClient([...members, web, gateway('shop')]);
     const { scan } = await prune(client);
     change(client);
@@ -129,7 +129,7 @@ describe('a later read', () => {
     // No server changes the content without the version, so this shows whether it was looked at.
     const namesXAt = async (resourceVersion) => {
       client.objects.splice(-1, 1, releaseNaming('nothing', resourceVersion));
-      return referencesTo((await rescan(client, scan, signal)).snapshot, X).length > 0;
+      return referencesTo((await rescan(client, scan, ['shop'], signal)).snapshot, X).length > 0;
     };
     expect([await namesXAt('1'), await namesXAt('2')]).toEqual([true, false]);
   });
@@ -140,14 +140,17 @@ describe('a later read', () => {
     const { scan } = await prune(client);
     Object.assign(stored[1].metadata, { resourceVersion: '2', annotations: { 'cfg-gc/keep': 'true' } });
     Object.assign(stored[2].metadata, { uid: 'another' });
-    const { generated } = (await rescan(client, scan, signal)).snapshot;
-    expect([...generated.values()].map((each) => [each === scan.snapshot.generated.get(each.id), each.pinned])).toEqual(
-      [
-        [true, false],
-        [false, true],
-        [false, false],
-      ],
-    );
+    const { generated } = (await rescan(client, scan, ['shop'], signal)).snapshot;
+    expect(
+      [...generated.values()].map((each) => [
+        each === scan.snapshot.generated.get(each.id),
+        each.wishes?.pinned ?? false,
+      ]),
+    ).toEqual([
+      [true, false],
+      [false, true],
+      [false, false],
+    ]);
   });
 
   test('tells an outage from a lost source', async () => {
@@ -197,7 +200,7 @@ test("a source that only one of a run's namespaces allows is lost if it fails th
   const client = new StubClient([...members, web, config('Secret', 'shop', 'values')]);
   client.refuses = (path) => path.endsWith('/secrets') && !path.includes('/shop/') && 403;
   const first = await scanCluster(client, { ...optionsOf([]).scope, namespaces: ['shop', 'team'] });
-  expect((await rescan(client, first, signal)).failures).toEqual([]);
+  expect((await rescan(client, first, ['shop'], signal)).failures).toEqual([]);
   client.refuses = (path) => path.endsWith('/secrets') && 403;
-  expect((await rescan(client, first, signal)).failures).toHaveLength(1);
+  expect((await rescan(client, first, ['shop'], signal)).failures).toHaveLength(1);
 });

@@ -4,6 +4,8 @@ import { checkConflicts } from '../../src/cli/flags/conflicts.ts';
 import { parseOperands } from '../../src/cli/flags/operands.ts';
 import { connectionOf, dryRunOf, namespacesFrom, policyOf, scopeOf, selectionOf } from '../../src/cli/flags/options.ts';
 import { verdictItem } from '../../src/cli/render/items.ts';
+import { namespacesOf } from '../../src/model/names.ts';
+import { buildOf, declare } from '../../src/scan/declared.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { scanObjects } from '../../src/scan/files/file-scan.ts';
 
@@ -38,10 +40,22 @@ export function aged(objects) {
 const parsed = new Map<string, ReturnType<typeof optionsOf>>();
 
 export function planOf(objects, ...flags: string[]) {
+  return planAfter(undefined, objects, ...flags);
+}
+
+/** With these manifests as `--declared`. */
+export function planAfter(manifests, objects, ...given: string[]) {
+  const flags = manifests ? [...given, '--declared=-'] : given;
   const options = parsed.get(flags.join(' ')) ?? optionsOf(flags);
   parsed.set(flags.join(' '), options);
-  const snapshot = scanObjects(objects, options.scope, NOW);
-  const plan = makePlan(snapshot, options.selection, options.policy);
+  const declared = manifests && declare(manifests, { namespace: 'shop', isExplicit: false }, options.scope.schemes);
+  const snapshot = scanObjects(objects, { ...options.scope, declared: declared?.summaries }, NOW);
+  const build = declared && buildOf(declared);
+  const selection = {
+    ...options.selection,
+    ...(build && { declaredFamilies: new Set(build.families), namespaces: namespacesOf(declared.generated) }),
+  };
+  const plan = makePlan(snapshot, selection, { ...options.policy, build });
   const { verdicts } = plan;
   return {
     snapshot,

@@ -123,13 +123,17 @@ export class MemoryCluster {
       .filter((each) => configKindOf(groupKindOf(each)))
       .map((each) => readConfig(each.kind, each));
     const [generated, present] = [generatedIn(configs), new Set<string>(configs.map(({ id }) => id))];
-    const { search, declared } = searcherFor(
+    const { search, searchConfig, declared } = searcherFor(
       [...generated, ...alsoSearched.filter(({ id }) => !present.has(id))],
       present,
       new Map(),
       scope,
     );
-    const searched = [...declared, ...objects.flatMap((each) => search(groupKindOf(each), each) ?? [])];
+    const searched = [
+      ...declared,
+      ...configs.flatMap((each) => searchConfig(each) ?? []),
+      ...objects.flatMap((each) => (configKindOf(groupKindOf(each)) ? [] : (search(groupKindOf(each), each) ?? []))),
+    ];
     const kindsRead = new Map(objects.map((each) => [qualifiedKind(groupKindOf(each)), 'all' as const]));
     return buildSnapshot({ now: NOW + this.clock.now(), generated, present, searched, kindsRead, unchecked: [] });
   }

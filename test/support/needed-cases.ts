@@ -132,6 +132,9 @@ const TABLE = [
     return [copy, running(team, id, { env: [{ name: 'LABEL', value: id }] })];
   })],
 
+  ['a copy by any tool keeps its source while it is used', aboutX('Secret', 'mentioned', ({ shop, team, id, x }) => [config(x.kind, team, nameOf(x), { labels: { 'hnc.x-k8s.io/inherited-from': shop } }), deployment(team, id, [x])])],
+  ["a sidecar's LABEL may come from envFrom", aboutX('ConfigMap', 'selected', ({ shop, id }) => [object('v1', 'ConfigMap', shop, `${id}-env`, { data: { LABEL: id } }), running(shop, `${id}-loader`, { envFrom: [{ configMapRef: { name: `${id}-env` } }] })])],
+
   // Labels.
   ['a sidecar keeps what has its LABEL', sidecar('shop', 'selected', ({ id }) => ({ LABEL: id }))],
   ['a sidecar keeps what has its LABEL_VALUE', sidecar('shop', 'selected', ({ id }) => ({ LABEL: id, LABEL_VALUE: 'on' }))],

@@ -106,7 +106,7 @@ test('the last guard refuses an object that is named by anything which stays', (
     standingMentionOf(
       object,
       snapshot,
-      { isPlanned: () => planned, isGone: ({ id }) => id === gone?.id },
+      { isGarbage: () => planned, isGone: ({ id }) => id === gone?.id },
       new Set([object.id]),
     );
   expect(() => guard(used, false, mentioning)).toThrow(/Deployment\/web still names/);

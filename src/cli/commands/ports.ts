@@ -13,7 +13,7 @@ export interface Connection {
   clock: Clock;
   read(request: ReadRequest): Promise<FirstRead>;
   /** Its later reads follow the first one. */
-  clusterFor(first: ClusterScan): Cluster;
+  clusterFor(first: ClusterScan, deletingIn: readonly string[]): Cluster;
   /** Undefined if backups are off. */
   newBackup(encrypt: Encrypt | undefined, first: FirstScan): Backup | undefined;
   /** `ownRun` is the backup that the run has just made. */

@@ -11,6 +11,7 @@ import { hasDeclared } from '../flags/options.ts';
 import type { Hint } from '../render/hints.ts';
 import { describeLoss, exceptionsTable, ownershipWarning, skipWarnings, withOutcome } from '../render/outcomes.ts';
 import { planTable, type Layout } from '../render/plan-table.ts';
+import { stallWarnings } from '../render/stalls.ts';
 import { summaryTable } from '../render/summary-table.ts';
 import { Terminal } from '../render/terminal.ts';
 import { describeCluster, describeSweep, describeTotals, unrestorableNotes, withoutBackup } from '../render/totals.ts';
@@ -92,7 +93,7 @@ export function showResult(plan: Plan, result: SweepResult, ifEmpty: string, inv
     if (outcome.code === 'restored' && outcome.ownershipError)
       terminal.warn(ownershipWarning(configNameOf(id), outcome.ownershipError));
   }
-  for (const warning of skipWarnings(result)) terminal.warn(warning);
+  for (const warning of [...skipWarnings(result), ...stallWarnings(plan, result)]) terminal.warn(warning);
   for (const error of result.errors) terminal.fail(error);
   for (const loss of result.losses) {
     const command =

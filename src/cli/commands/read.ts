@@ -95,6 +95,8 @@ async function readFiles(invocation: Invocation, settings: ReadSettings): Promis
     reads: [],
     brokenGroups: [],
     large: new Map(),
+    pods: [],
+    unreadNamespaces: [],
   };
   return { ...request, scan, namespaces: namespacesAmong(objects) };
 }

@@ -66,6 +66,7 @@ export function policyOf(flags: Flags): Policy {
     deleteRetired: flags['delete-retired'],
     all: flags.all ? { families: flags.family } : undefined,
     grace: flags.grace,
+    namespaceLimit: flags['namespace-limit'],
   };
 }
 

@@ -2,6 +2,7 @@ import type { Namespaces } from '../../model/names.ts';
 import { OUTCOME_CODES, type SweepResult } from '../../model/outcome.ts';
 import { DELETE_CODES, type Verdict } from '../../model/plan.ts';
 import { KEEP_CODES } from '../../plan/rules.ts';
+import { unique } from '../../util/collections.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
 
 export interface RunFigures {
@@ -46,7 +47,8 @@ export async function pushMetrics(gateway: URL, figures: RunFigures): Promise<vo
   throw new Failure(`cannot send metrics to ${gateway.origin} (${cause}); check --pushgateway`);
 }
 
-async function exposition({ verdicts, outcomes, dryRun, unchecked, seconds, succeeded }: RunFigures): Promise<string> {
+async function exposition(figures: RunFigures): Promise<string> {
+  const { verdicts, outcomes, dryRun, unchecked, seconds, succeeded, namespaces } = figures;
   const { Gauge, Registry } = (await import('prom-client')).default;
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): InstanceType<typeof Gauge<string>> =>
@@ -56,12 +58,24 @@ async function exposition({ verdicts, outcomes, dryRun, unchecked, seconds, succ
   const objects = gauge('objects', 'Candidates in the last run, by action and first reason.', 'action', 'reason');
   for (const reason of KEEP_CODES) objects.set({ action: 'keep', reason }, 0);
   for (const reason of DELETE_CODES) objects.set({ action: 'delete', reason }, 0);
+  const byNamespace = gauge(
+    'namespace_objects',
+    'Candidates in the last run, by namespace and action.',
+    'namespace',
+    'action',
+  );
+  for (const namespace of unique([
+    ...(namespaces === 'all' ? [] : namespaces),
+    ...verdicts.map(({ object }) => object.namespace),
+  ]))
+    for (const action of ['keep', 'delete']) byNamespace.set({ namespace, action }, 0);
   const byOutcome = gauge('outcomes', 'What became of the objects that the last run was to delete.', 'outcome');
   for (const outcome of OUTCOME_CODES) byOutcome.set({ outcome }, 0);
   const freed = gauge('freed_bytes', 'Bytes of data that the last run deleted.');
 
   for (const { object, action, reasons } of verdicts) {
     objects.inc({ action, reason: reasons[0].code });
+    byNamespace.inc({ namespace: object.namespace, action });
     const outcome = outcomes?.get(object.id)?.code ?? (!dryRun && action === 'delete' && 'skipped');
     if (outcome) byOutcome.inc({ outcome });
     if (outcome === 'deleted') freed.inc(object.bytes);

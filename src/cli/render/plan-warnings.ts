@@ -1,5 +1,6 @@
 // Warnings about what a plan could not take into account, or should make its reader look twice.
-import { kindAndName } from '../../model/names.ts';
+import { KEEP_KEY, KEEP_VERSIONS_KEY } from '../../model/metadata-keys.ts';
+import { kindAndName, namespacesOf } from '../../model/names.ts';
 import type { Plan, Policy, Verdict } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { Retirement } from '../../plan/retired.ts';
@@ -12,11 +13,38 @@ export function planWarnings(
 ): string[] {
   const retirement = new Retirement(snapshot, policy);
   const warnings = [
+    ...wishWarnings(verdicts, snapshot),
     unseenDeployers(verdicts, retirement),
     policy.deleteRetired && withheldEvidence(verdicts, retirement, policy),
     policy.deleteRetired && newerThanBuild(verdicts, policy),
   ];
   return warnings.filter((warning) => typeof warning === 'string');
+}
+
+const WARNED_AT_MOST = 10;
+
+function wishWarnings(verdicts: readonly Verdict[], { namespaceWishes }: Snapshot): string[] {
+  const members = unique(verdicts.map(({ family }) => family)).flatMap((family) => family.members);
+  const places = [
+    ...namespacesOf(members).map((name) => ({ place: `Namespace/${name}`, wishes: namespaceWishes.get(name) })),
+    ...members
+      .filter(({ wishes }) => wishes)
+      .map((object) => ({ place: `${kindAndName(object)} in ${object.namespace}`, wishes: object.wishes })),
+  ];
+  const warnings = places.flatMap(({ place, wishes: { mistyped, numberInPin } = { pinned: false } }) => [
+    ...(mistyped === undefined
+      ? []
+      : [
+          `${place} has ${KEEP_VERSIONS_KEY}=${JSON.stringify(mistyped.slice(0, 100))}, which is not a whole number, so every version that it applies to is kept. Correct or remove it.`,
+        ]),
+    ...(numberInPin
+      ? [
+          `${place} has ${KEEP_KEY}=${numberInPin}, which pins it whatever the number. To keep ${numberInPin} old versions, use ${KEEP_VERSIONS_KEY} instead.`,
+        ]
+      : []),
+  ]);
+  const more = warnings.length - WARNED_AT_MOST;
+  return more > 0 ? [...warnings.slice(0, WARNED_AT_MOST), `${more} more objects have such a value.`] : warnings;
 }
 
 function unseenDeployers(verdicts: readonly Verdict[], retirement: Retirement): string | undefined {

@@ -1,4 +1,4 @@
-import { KEEP_KEY, MANAGED_LABEL } from '../../model/metadata-keys.ts';
+import { KEEP_KEY, KEEP_VERSIONS_KEY, MANAGED_LABEL } from '../../model/metadata-keys.ts';
 import { kindAndName } from '../../model/names.ts';
 import type { DeleteReason, KeepCode, KeepReason, Limit, Verdict } from '../../model/plan.ts';
 import type { Ownership, Referrer } from '../../model/snapshot.ts';
@@ -46,9 +46,13 @@ export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
       'it loses the label that selects it, or you pass --trim selected, or it is retired and you pass --delete-retired',
   },
   pinned: {
-    message: () => `pinned with ${KEEP_KEY}`,
+    message: ({ pin }) => {
+      if (pin?.mistyped !== undefined)
+        return `pinned: ${KEEP_VERSIONS_KEY} on ${kindAndName(pin.on)} is not a whole number`;
+      return `pinned with ${KEEP_KEY}${pin ? ` on ${kindAndName(pin.on)}` : ''}`;
+    },
     tally: 'pinned',
-    remedy: `its label or annotation ${KEEP_KEY} is removed`,
+    remedy: `neither it nor its namespace has ${KEEP_KEY}, and no ${KEEP_VERSIONS_KEY} that applies to it is mistyped`,
   },
   owned: {
     message: ({ ownership }) => describeOwnership(ownership),
@@ -75,7 +79,7 @@ export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
     message: ({ limit }) =>
       limit.from === '--all' ? 'outside the build, and not retired' : `within ${describeLimit(limit)}`,
     tally: 'within the limit',
-    remedy: 'newer versions push it beyond the limit, or you pass a lower --keep',
+    remedy: 'newer versions push it beyond the limit, or the limit is lowered with --keep or cfg-gc/keep-versions',
   },
   unverified: {
     message: () => 'unverified: no label, and no proof that it was generated',
@@ -95,7 +99,12 @@ export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
       return `unused since ${formatTime(dueAt - grace)}; due in ${formatAge(0, remaining)}, at ${formatTime(dueAt)}`;
     },
     tally: 'in the grace period',
-    remedy: 'a run has marked it, and it has stayed unused for as long as --grace',
+    remedy: 'it is still unused, and a run marked it at least as long ago as --grace',
+  },
+  deferred: {
+    message: ({ namespaceLimit }) => `unused, but left for a later run by --namespace-limit ${namespaceLimit}`,
+    tally: 'left for a later run',
+    remedy: 'earlier runs have deleted the older objects of its namespace',
   },
 };
 
@@ -123,8 +132,8 @@ export function firstReason(verdict: Verdict): string {
   return describeReasons(verdict)[0] ?? '';
 }
 
-export function describeLimit({ revisions, from }: Limit): string {
-  const source = typeof from === 'string' ? from : kindAndName(from);
+export function describeLimit({ revisions, from, isWish }: Limit): string {
+  const source = typeof from === 'string' ? from : `${isWish ? `${KEEP_VERSIONS_KEY} on ` : ''}${kindAndName(from)}`;
   return revisions === Infinity ? `the unlimited history (${source})` : `the limit of ${revisions} (${source})`;
 }
 

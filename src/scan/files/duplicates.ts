@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { matches, type Labels, type Selector } from '../../model/selector.ts';
 import type { Generated } from '../../model/snapshot.ts';
+import { strongestOf } from '../../model/wishes.ts';
 import { groupBy } from '../../util/collections.ts';
 
 /**
@@ -25,7 +26,7 @@ export function mergeDuplicates(
         consumers,
       ),
       verified: copies.every(({ verified }) => verified),
-      pinned: copies.some(({ pinned }) => pinned),
+      wishes: strongestOf(copies.map(({ wishes }) => wishes)),
       pushesCopies: copies.some(({ pushesCopies }) => pushesCopies),
       tracking: mergeTracking(copies),
       mark: copies.every(({ mark }) => mark?.since === newest.mark?.since) ? newest.mark : undefined,

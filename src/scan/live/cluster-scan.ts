@@ -1,10 +1,18 @@
 import pMap from 'p-map';
 import { Client } from '../../cluster/http/client.ts';
-import { coreResource, type Resource } from '../../cluster/api/resources.ts';
+import { coreResource, resourceName, type Resource } from '../../cluster/api/resources.ts';
 import { MAX_IN_FLIGHT } from '../../cluster/http/transport.ts';
-import { CONFIG_KINDS, configKindOf, qualifiedKind, type ConfigKind } from '../../model/names.ts';
+import {
+  CONFIG_KINDS,
+  configKindOf,
+  includesNamespace,
+  namespacesOf,
+  qualifiedKind,
+  type ConfigKind,
+} from '../../model/names.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { SettingsOf } from '../../tools/tool.ts';
+import { unique } from '../../util/collections.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { cancelling, whenReady } from '../../util/waiting.ts';
 import {
@@ -14,6 +22,8 @@ import {
   type AdditionalSources,
 } from './additional-sources.ts';
 import { ConfigPass, type EarlierScan, type LargeConfigs } from './config-pass.ts';
+import { afterReadingByName, NAMESPACE_SOURCE, readNamespacesByName } from './namespace-objects.ts';
+import { isPods, readPodsAgain, type Recheck } from './pods.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
 import { generatedIn, labeledIn, searcherFor, settingsAmong, type Config, type Searched } from '../snapshot-builder.ts';
 import { buildSnapshot } from '../snapshot.ts';
@@ -30,6 +40,10 @@ export interface ClusterScan {
   brokenGroups: readonly string[];
   large: LargeConfigs;
   settingsOf?: SettingsOf;
+  /** What was found in the Pods, for a later scan that leaves most of them out. */
+  pods: readonly Searched[];
+  /** The namespaces whose own Namespace could be neither listed nor read. */
+  unreadNamespaces: readonly string[];
 }
 
 /** Sees each ConfigMap or Secret of a list, before it is cut down. */
@@ -41,13 +55,14 @@ export interface ScanOptions extends ReaderOptions {
   /** What it has cut down already is used again, unless it has changed. */
   earlier?: EarlierScan;
   onConfig?: OnConfig;
+  recheck?: Recheck;
   /** In place of discovery. */
   additional?: Promise<AdditionalSources>;
 }
 
 /** ConfigMaps and Secrets come first: one that is created later, with its workload, is then not seen at all. */
 export function scanCluster(client: Client, scope: Scope, options: ScanOptions = {}): Promise<ClusterScan> {
-  const { podSpecsOnly = false } = options;
+  const { podSpecsOnly = false, recheck } = options;
   return cancelling(options.signal, async (signal) => {
     const read = sourceReader(client, scope, { ...options, signal });
     const pass = new ConfigPass(scope, options.earlier);
@@ -83,6 +98,7 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
       : [...readAgain, ...REQUIRED_SOURCES.filter((source) => !configKindOf(source)), ...additional.resources];
     const searchIn = (source: Resource): Promise<Read<Searched>> => {
       const kind = configKindOf(source);
+      if (recheck && isPods(source)) return readPodsAgain(read, source, recheck, (object) => search(source, object));
       return read(source, (object) =>
         kind ? whenReady(pass.read(kind, object), searchConfig) : search(source, object),
       );
@@ -90,12 +106,20 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
     const otherReads = await pMap(sources, searchIn, { concurrency: listsAtOnce(sources) });
 
     const reads = [...configReads, ...otherReads];
+    const listOfNamespaces = reads.find(({ source }) => resourceName(source) === NAMESPACE_SOURCE.resource);
+    const names =
+      recheck?.namespaces ?? namespacesOf(generated).filter((name) => includesNamespace(scope.namespaces, name));
+    const isUnlisted = !podSpecsOnly && (!listOfNamespaces || listOfNamespaces.refusal !== undefined);
+    const byName = await readNamespacesByName(client, isUnlisted ? names : [], signal, options.onFailure);
     const searched = [
       ...declared,
       ...(pass.isOverBudget ? [] : configs.flatMap((config) => searchConfig(config) ?? [])),
       ...otherReads.flatMap(({ results }) => results),
+      ...byName.objects.flatMap((object) => search(NAMESPACE_SOURCE, object) ?? []),
     ];
-    const unchecked = [...uncheckedIn(reads, scope), ...additional.unchecked, ...skippedBy(scope)];
+    const unchecked = [...uncheckedIn(reads, scope), ...additional.unchecked, ...skippedBy(scope)].map((each) =>
+      afterReadingByName(each, byName),
+    );
     return {
       snapshot: buildSnapshot({
         now: client.startedAt(),
@@ -109,6 +133,8 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
       scope,
       large: pass.large,
       settingsOf,
+      pods: unique(otherReads.find(({ source }) => isPods(source))?.results ?? []),
+      unreadNamespaces: byName.forbidden,
       reads: reads.map(({ source, extent, namespacesRead, size }) => ({ source, extent, namespacesRead, size })),
       brokenGroups: additional.broken.map(({ group }) => group),
     };

@@ -10,6 +10,9 @@ import { Failure } from '../../util/failure.ts';
 import { findAdditionalSources, NO_ADDITIONAL_SOURCES } from './additional-sources.ts';
 import { scanCluster, scopesOf, type ClusterScan, type OnConfig } from './cluster-scan.ts';
 import { readSource } from './read-source.ts';
+import { NAMESPACE_SOURCE } from './namespace-objects.ts';
+import { isPods } from './pods.ts';
+import { OBJECTS_PER_REQUEST } from './source-reader.ts';
 import { searcherFor, type Searched } from '../snapshot-builder.ts';
 import { buildSnapshot } from '../snapshot.ts';
 import { isRequired, POD_SPEC_SOURCES } from '../sources.ts';
@@ -18,6 +21,7 @@ import { isRequired, POD_SPEC_SOURCES } from '../sources.ts';
 export async function rescan(
   client: Client,
   earlier: ClusterScan,
+  deletingIn: readonly string[],
   signal: AbortSignal,
   onConfig?: OnConfig,
 ): Promise<Reading> {
@@ -31,11 +35,13 @@ export async function rescan(
       .filter((source) => !isRequired(source) && !configKindOf(source));
     return { ...NO_ADDITIONAL_SOURCES, resources };
   });
-  const { snapshot, reads, brokenGroups } = await scanCluster(client, scope, {
+  const { size = 0, namespacesRead = 0 } = earlier.reads.find(({ source }) => isPods(source)) ?? {};
+  const { snapshot, reads, brokenGroups, unreadNamespaces } = await scanCluster(client, scope, {
     signal,
     additional,
     earlier,
     onConfig,
+    recheck: { namespaces: deletingIn, firstPods: { size, namespacesRead, results: earlier.pods } },
     onFailure: (source, error) => errors.set(resourceName(source), error),
   });
 
@@ -45,11 +51,10 @@ export async function rescan(
     const now = readNow.get(resourceName(source)) ?? (brokenGroups.includes(source.group) ? 0 : before);
     if (now < before) failures.push(errors.get(resourceName(source)) ?? lostSource(source));
   }
+  if (unreadNamespaces.some((name) => !earlier.unreadNamespaces.includes(name)))
+    failures.push(errors.get(NAMESPACE_SOURCE.resource) ?? lostSource(NAMESPACE_SOURCE));
   return { snapshot, failures, isOutage: reads.every(({ namespacesRead }) => namespacesRead === 0) };
 }
-
-/** A list in one namespace costs the server about as much as this many objects in a long one. */
-const OBJECTS_PER_REQUEST = 25;
 
 /** What the workloads, history and pods of these namespaces say right now. */
 export async function scanWorkloads(

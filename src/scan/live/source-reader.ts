@@ -16,18 +16,24 @@ export interface ReaderOptions {
   onFailure?: (source: Resource, error: Error) => void;
 }
 
+/** With `only`, in that namespace alone. */
+export type SourceReader = <T>(source: Resource, reduce: Reducer<T>, only?: string) => Promise<Read<T>>;
+
+/** A list in one namespace costs the server about as much as this many objects in a long one. */
+export const OBJECTS_PER_REQUEST = 25;
+
 /** Reads each source in the namespaces that the scope asks for, as far as that is allowed. */
 export function sourceReader(
   client: Client,
   scope: Scope,
   { signal, onProgress, onFailure }: ReaderOptions,
-): <T>(source: Resource, reduce: Reducer<T>) => Promise<Read<T>> {
+): SourceReader {
   let objectsRead = 0;
-  return async (source, reduce) => {
+  return async (source, reduce, only) => {
     const own = source.namespaced ? scope.namespaces : 'all';
     const options: ReadOptions = {
       // Custom resources reach into other namespaces so often that even the cheap read takes them all.
-      namespaces: scope.reach !== 'everywhere' && isBuiltIn(source) ? own : 'all',
+      namespaces: only ? [only] : scope.reach !== 'everywhere' && isBuiltIn(source) ? own : 'all',
       fallback: own,
       required: isRequired(source) || (scope.needsSecrets && configKindOf(source) !== undefined),
       chunkSize: scope.chunkSize,

@@ -1,0 +1,45 @@
+import { at, stringMapAt, type JsonObject } from '../util/json.ts';
+import { KEEP_KEY, KEEP_VERSIONS_KEY } from './metadata-keys.ts';
+
+/** What the owner of a generated object or a Namespace asks of cfg-gc. */
+export interface Wishes {
+  pinned: boolean;
+  keepVersions?: number;
+  /** The value of `cfg-gc/keep-versions`, where that is no whole number. */
+  mistyped?: string;
+  /** The value of `cfg-gc/keep`, where that is a number and so may be meant as a limit. */
+  numberInPin?: string;
+}
+
+const isWholeNumber = (text: string): boolean => /^\d{1,9}$/.test(text);
+
+/** Where a label and an annotation disagree, the one that keeps more counts. */
+export function wishesIn(metadata: JsonObject): Wishes | undefined {
+  const valuesOf = (key: string): string[] =>
+    ['labels', 'annotations'].flatMap((field) =>
+      at(metadata, field, key) === undefined ? [] : (stringMapAt(metadata, field)[key] ?? []),
+    );
+  const pins = valuesOf(KEEP_KEY).filter((value) => value !== 'false');
+  const limits = valuesOf(KEEP_VERSIONS_KEY);
+  if (pins.length + limits.length === 0) return undefined;
+  const numbers = limits.filter(isWholeNumber).map(Number);
+  return {
+    pinned: pins.length > 0,
+    keepVersions: numbers.length > 0 ? Math.max(...numbers) : undefined,
+    mistyped: limits.find((value) => !isWholeNumber(value)),
+    numberInPin: pins.find(isWholeNumber),
+  };
+}
+
+/** For several copies of one object. */
+export function strongestOf(all: readonly (Wishes | undefined)[]): Wishes | undefined {
+  const given = all.filter((wishes) => wishes !== undefined);
+  if (given.length < 2) return given[0];
+  const numbers = given.flatMap(({ keepVersions }) => keepVersions ?? []);
+  return {
+    pinned: given.some(({ pinned }) => pinned),
+    keepVersions: numbers.length > 0 ? Math.max(...numbers) : undefined,
+    mistyped: given.find(({ mistyped }) => mistyped !== undefined)?.mistyped,
+    numberInPin: given.find(({ numberInPin }) => numberInPin)?.numberInPin,
+  };
+}
