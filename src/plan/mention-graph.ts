@@ -37,7 +37,7 @@ export interface Group {
 export function groupsOf(graph: MentionGraph, objects: readonly Generated[]): Group[] {
   const byId = new Map(objects.map((object) => [object.id, object]));
   const namersOf = ({ id }: Generated): Generated[] =>
-    (graph.to.get(id) ?? []).flatMap(({ referrer }) => byId.get(referrer.id) ?? []);
+    namersThroughCopies(graph, id).flatMap((namer) => byId.get(namer) ?? []);
   const groupOf = new Map<Generated, Group>();
   return cyclesAmong(objects, namersOf).map((members) => {
     const namers = members.flatMap(namersOf).flatMap((namer) => groupOf.get(namer) ?? []);
@@ -45,6 +45,19 @@ export function groupsOf(graph: MentionGraph, objects: readonly Generated[]): Gr
     for (const member of members) groupOf.set(member, group);
     return group;
   });
+}
+
+/** A copy goes with its source, so what names the copy needs the source too. */
+function namersThroughCopies(graph: MentionGraph, id: string): string[] {
+  const namers: string[] = [];
+  const copies = new Set([id]);
+  for (const copy of copies) {
+    for (const { referrer, whileUsed } of graph.to.get(copy) ?? []) {
+      namers.push(referrer.id);
+      if (whileUsed) copies.add(referrer.id);
+    }
+  }
+  return namers;
 }
 
 /** Tarjan's strongly connected components, each after those it leads to. It does not recurse, since a chain may be long. */

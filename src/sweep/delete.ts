@@ -103,14 +103,19 @@ export function standingMentionOf(
   ledger: Pick<Ledger, 'isGone' | 'isGarbage'>,
   together: ReadonlySet<string>,
 ): Reference | undefined {
-  for (const reference of referencesTo(latest, object)) {
-    const { referrer, whileUsed } = reference;
-    if (together.has(referrer.id) || ledger.isGone(referrer)) continue;
-    if (ledger.isGarbage(referrer)) return reference;
-    if (whileUsed && latest.generated.has(referrer.id)) continue;
-    throw new Failure(
-      `refusing to delete ${kindAndName(object)}, which ${kindAndName(referrer)} still names; this is a bug in cfg-gc, please report it`,
-    );
+  // An unused copy is no obstacle, but it goes with the object, so what names the copy is.
+  const ids = new Set([object.id]);
+  for (const id of ids) {
+    for (const reference of referencesTo(latest, { id })) {
+      const { referrer, whileUsed } = reference;
+      if (together.has(referrer.id) || ledger.isGone(referrer)) continue;
+      if (ledger.isGarbage(referrer)) return reference;
+      if (!whileUsed || !latest.generated.has(referrer.id))
+        throw new Failure(
+          `refusing to delete ${kindAndName(object)}, which ${kindAndName(referrer)} still names; this is a bug in cfg-gc, please report it`,
+        );
+      ids.add(referrer.id);
+    }
   }
   return undefined;
 }

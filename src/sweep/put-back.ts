@@ -51,22 +51,21 @@ export class PutBack {
   }
 
   /** Wants an object back if this run has deleted it, and with it all that it names. */
-  add(first: Generated, firstReason: KeepReason | undefined): void {
+  add(object: Generated, reason: KeepReason | undefined): void {
     const { ledger, mentions } = this.round;
-    const wanted = new Map([[first, firstReason]]);
-    for (const [object, reason] of wanted) {
-      if (!isRemoved(ledger.outcomeOf(object))) continue;
-      const known = this.waiting.get(object);
-      if (known) {
-        known.reason ??= reason;
-        continue;
+    const known = this.waiting.get(object);
+    if (known) known.reason ??= reason;
+    if (known || !isRemoved(ledger.outcomeOf(object))) return;
+    const wanted = new Map([[object.id, reason]]);
+    for (const [id, why] of wanted) {
+      const each = this.planned.get(id);
+      if (each && this.waiting.has(each)) continue;
+      if (each && isRemoved(ledger.outcomeOf(each))) {
+        this.waiting.set(each, { reason: why });
+        ledger.wantBack(each);
       }
-      this.waiting.set(object, { reason });
-      ledger.wantBack(object);
-      for (const reference of mentions.from.get(object.id) ?? []) {
-        const named = this.planned.get(reference.target);
-        if (named && !reference.whileUsed && !wanted.has(named)) wanted.set(named, { code: 'mentioned', reference });
-      }
+      for (const reference of mentions.from.get(id) ?? [])
+        if (!wanted.has(reference.target)) wanted.set(reference.target, { code: 'mentioned', reference });
     }
   }
 

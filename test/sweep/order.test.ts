@@ -1,6 +1,6 @@
 // The order of the deletes, and how far trouble reaches.
 import { describe, expect, test } from 'vitest';
-import { deployment, family, nameOf, namesOf, range } from '../../harness/objects.ts';
+import { config, deployment, family, nameOf, namesOf, range } from '../../harness/objects.ts';
 import { groupsOf } from '../../src/plan/mention-graph.ts';
 import { clusterWithGarbage, MemoryCluster } from '../support/memory-cluster.ts';
 
@@ -16,6 +16,17 @@ test.for(['--settle=none', '--settle=5s'])('what a refused object names is never
   const { names, outcomeOf } = await cluster.run(flag);
   expect([names('deleted'), cluster.count('delete')]).toEqual([[nameOf(other)], 2]);
   expect(outcomeOf(deeper)).toMatchObject({ code: 'skipped', reason: { code: 'mentioned' } });
+});
+
+test("what names a copy is deleted before the copy's source", async () => {
+  const { cluster, garbage } = clusterWithGarbage('Secret', 3);
+  const [unrelated, source] = garbage;
+  const copy = config('Secret', 'team', nameOf(source), { labels: { from: 'shop' } });
+  const [user, newest] = family('Secret', 'team', 'user', 2, { value: nameOf(source) });
+  cluster.apply(copy, user, { ...newest, data: {} }, deployment('team', 'web', [newest]));
+  cluster.answersDelete = refusing(user);
+  const { names, errors } = await cluster.run('--settle=none');
+  expect([names('deleted'), errors]).toEqual([[nameOf(unrelated)], []]);
 });
 
 describe('a cycle', () => {
