@@ -1,14 +1,23 @@
-// npm run demo: rolls an app out on a throwaway control plane, prunes, and rolls back.
+// npm run demo: rolls an app out on a throwaway control plane, prunes, rolls back, renames a generator, and restores.
 import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { historyOf, kustomizeApp } from '../harness/kustomize-app.js';
-import { range } from '../harness/objects.ts';
+import { nameOf, range } from '../harness/objects.ts';
 import { succeed } from '../harness/processes.js';
 import { findPrograms, howToGet, ROOT } from '../harness/programs.js';
 import { withControlPlane } from '../harness/with-control-plane.js';
 
 const say = (text) => console.log(`\n# ${text}`);
 
+function edit(folder, pattern, replacement) {
+  for (const path of readdirSync(folder).map((file) => join(folder, file)))
+    writeFileSync(path, readFileSync(path, 'utf8').replaceAll(pattern, replacement));
+}
+
 async function live(driver) {
+  const options = { limit: 2, labels: {}, secrets: true };
+  const app = kustomizeApp(driver, await driver.namespace('shop'), { web: 'Deployment' }, options);
   const show = (line) => {
     console.log(`$ kubectl ${line}`);
     const { TERM, NO_COLOR } = process.env;
@@ -20,16 +29,18 @@ async function live(driver) {
       }),
     );
   };
-  const app = kustomizeApp(driver, await driver.namespace('shop'), { web: 'Deployment' }, { limit: 2, labels: {} });
-  say('Rolling out six versions of a config with kubectl apply -k. The Deployment has revisionHistoryLimit: 2.');
-  for (const version of range(1, 6)) await app.rollOut(version);
+
+  say('Rolling out five versions of a ConfigMap and a Secret with kubectl apply -k. revisionHistoryLimit is 2.');
+  await app.rollOut(1);
+  const [firstSecret] = await driver.api.list('v1', 'Secret', 'shop');
+  for (const version of range(2, 5)) await app.rollOut(version);
 
   say(
     'The same kustomization says what can go. These are seconds old, so the default --min-age of 1h is switched off.',
   );
-  await show('cfg-gc -k . --min-age 0 --dry-run');
-  say('Delete them. It then waits five seconds, and puts back whatever is needed again.');
-  await show('cfg-gc -k . --min-age 0 --yes -o name');
+  await show('cfg-gc -k . --min-age 0 --backup-in-cluster --dry-run');
+  say('Delete them, with a backup in the namespace. It then waits five seconds, and puts back what is needed again.');
+  await show('cfg-gc -k . --min-age 0 --backup-in-cluster --yes -o name');
 
   say('The oldest rollback still works.');
   const [oldest] = await historyOf(driver.api, app.workloads[0]);
@@ -37,6 +48,23 @@ async function live(driver) {
   await app.settled();
   await show('rollout status -n shop deployment/web');
   await show('cfg-gc check -n shop');
+
+  say('Renaming the generator web-config to web-settings, and rolling out until no rollback needs the old name.');
+  edit(app.folder, 'web-config', 'web-settings');
+  for (const version of range(6, 8)) {
+    edit(app.folder, /VERSION=\d+/g, `VERSION=${version}`);
+    await driver.kubectl(['apply', '-k', app.folder]);
+    await app.settled();
+  }
+  say('The build no longer has web-config. --all says that it is all there is in this namespace, so that can go too.');
+  await show('cfg-gc -k . --min-age 0 --backup-in-cluster --delete-retired --all --yes');
+
+  say(
+    'Somebody needs the very first Secret after all. Its backup is in the cluster, so this takes no file and no key.',
+  );
+  await show('cfg-gc restore --list -n shop');
+  await show(`cfg-gc restore -n shop secret/${nameOf(firstSecret)} --yes`);
+  await show(`get -n shop secret/${nameOf(firstSecret)}`);
 }
 
 if (findPrograms('kubernetes')) {
