@@ -45,9 +45,13 @@ export interface Run extends Pick<StoredRun, 'name' | 'folder' | 'namespace' | '
 /** How much a run in the cluster may unpack to, so that a forged one takes little time and memory. */
 export const MOST_UNPACKED = 256 * 2 ** 20;
 
-/** Each line counts as 2 KiB at least, which also limits their number. */
+/**
+ * Each line counts as 2 KiB at least, which also limits their number. Parsing a bracket takes far more memory than
+ * parsing text, and no ConfigMap or Secret has a million characters outside its strings.
+ */
 export function unpackedCost(line: string): number {
-  return Math.max(line.length, 2048);
+  const structure = line.replace(/\\./g, '').replace(/"[^"]*"/g, '').length;
+  return structure > 2 ** 20 ? Infinity : Math.max(2048, line.length, 16 * structure);
 }
 
 export function runFrom({ manifests, outcomes, format: stated, ...stored }: StoredRun): Run {

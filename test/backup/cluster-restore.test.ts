@@ -226,7 +226,8 @@ describe('a forged backup', () => {
 
   test.for([
     ['parts that are too large', () => Array(400).fill(packed(Buffer.alloc(2 ** 25, 'a')))],
-    ['many parts', () => Array(400).fill(packed(`${' '.repeat(9 * 2 ** 20)}\n`))],
+    ['many parts', () => Array(400).fill(packed(`"${' '.repeat(9 * 2 ** 20)}"\n`))],
+    ['brackets, which grow when parsed', () => [packed(`${'['.repeat(2 ** 20)}${']'.repeat(2 ** 20)}\n`)]],
     ['many lines', () => Array(400).fill(packed('\n'.repeat(9 * 2 ** 20)))],
   ])('that unpacks to gigabytes in %s is read no further than the limit', async ([, bombs]) => {
     const { server, restore } = await scene();

@@ -39,7 +39,8 @@ test('the versions of one file take little more room than one', async () => {
 
 test('the largest objects span Secrets, and come back whole', async () => {
   const server = await startServer();
-  const objects = [random('a'), config('ConfigMap', 'shop', 'b', { value: '\0'.repeat(MIB) }), random('c')];
+  const texts = ['\0', '"[\\{'].map((text, n) => config('ConfigMap', 'shop', `b${n}`, { value: ''.padEnd(MIB, text) }));
+  const objects = [random('a'), ...texts, random('c')];
   await writeInCluster(server, objects);
   expect([server.backups().length, await savedInCluster(server)]).toEqual([3, objects]);
 });
@@ -109,7 +110,7 @@ describe('a backup that is not whole is no backup', () => {
   ])('nothing is saved that would take %s past what the reader unpacks', async ([, amount, length, saved]) => {
     const json = Buffer.alloc(1000);
     const savings = range(1, amount).map((name) => ({ object: { kind: 'Secret', namespace: 'shop', name }, json }));
-    const parts = await new PartMaker('run', async () => 'x'.repeat(length)).partsOf(savings, Infinity);
+    const parts = await new PartMaker('run', async () => `"${'x'.repeat(length)}"`).partsOf(savings, Infinity);
     expect(parts.flatMap(({ ids }) => ids).length).toBe(saved);
   });
 });
@@ -144,6 +145,16 @@ describe('retention', () => {
     expect(await left(Infinity)).toHaveLength(4);
     expect(await left(3 * DAY)).toEqual(['other', 'd2']);
     expect([await left(DAY), server.backups().length]).toEqual([['other'], 1]);
+  });
+
+  test('does not delete a Secret that another run has added to since it was read', async () => {
+    const server = await startServer();
+    await writeInCluster(server, [small('old')], { age: 9 * DAY });
+    server.intercept = async ({ method }) => {
+      if (method === 'DELETE') await writeInCluster(server, [small('new')]);
+    };
+    await expire(server, DAY);
+    expect((await savedInCluster(server)).map(nameOf)).toEqual(['new']);
   });
 
   test('leaves a run that may still be deleting, for a day', async () => {

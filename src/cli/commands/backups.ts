@@ -73,8 +73,11 @@ export function backupsFor(client: Client, flags: Flags, host: Host): Backups {
     },
     async removeOldBackups(first, ownRun) {
       if (retention === Infinity) return;
-      if (inFolder) await removeFromFolder(ownRun);
-      if (inCluster) await removeFromCluster(first, ownRun);
+      try {
+        if (inFolder) await removeFromFolder(ownRun);
+      } finally {
+        if (inCluster) await removeFromCluster(first, ownRun);
+      }
     },
   };
 }

@@ -12,7 +12,8 @@ export async function check(invocation: Invocation): Promise<Report> {
   const { args, flags, terminal } = invocation;
   const first = await readFirst(invocation, { depth: 'pod-specs', isDetailed: true });
   const { snapshot, selection } = first;
-  for (const warning of unreadKindWarnings(selection.kinds, snapshot)) terminal.warn(warning);
+  for (const warning of unreadKindWarnings(selection.kinds, snapshot, invocation.client !== undefined))
+    terminal.warn(warning);
 
   const breakages = await breakagesIn(first, invocation);
   const objects = breakages.map(({ missing }) => missing);

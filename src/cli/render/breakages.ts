@@ -85,10 +85,14 @@ export function nothingBroken(kinds: readonly ConfigKind[], allNames: boolean, p
 }
 
 /** For each kind that was asked for but not read: no object of it counts as missing. */
-export function unreadKindWarnings(kinds: readonly ConfigKind[], { unchecked }: Snapshot): string[] {
+export function unreadKindWarnings(kinds: readonly ConfigKind[], { unchecked }: Snapshot, isLive: boolean): string[] {
+  const more = (kind: ConfigKind): string => (kind === 'Secret' && isLive ? ' A backup could be in them too.' : '');
   return kinds.flatMap((kind) =>
     unchecked
       .filter(({ source, skipped }) => source === resourceOf(kind) && !skipped)
-      .map(({ message }) => `cannot tell whether any ${kind} is missing, because ${kind}s were not read (${message}).`),
+      .map(
+        ({ message }) =>
+          `cannot tell whether any ${kind} is missing, because ${kind}s were not read (${message}).${more(kind)}`,
+      ),
   );
 }
