@@ -44,5 +44,7 @@ export async function contentsOf(run: Run, decrypt: Decrypt | undefined): Promis
   }
   const incomplete = [...objects.values()].some(({ availability }) => availability === 'damaged');
   if (incomplete && problems.size === 0) problems.add('it is cut off: some of the objects that it lists are missing');
-  return { objects: [...objects.values()], problems: [...problems] };
+  // The last one may be why the reading stopped, so it must not be lost among the others.
+  const all = [...problems];
+  return { objects: [...objects.values()], problems: [...all.splice(0, 1), ...all.splice(-1), ...all] };
 }
