@@ -145,8 +145,14 @@ describe('a damaged backup says so, and gives what is whole', () => {
     secret.data[key] = change(Buffer.from(secret.data[key], 'base64')).toString('base64');
   };
   test.for([
-    ['cut', changing('objects', (bytes) => bytes.subarray(0, bytes.length / 2)), /damaged or cut off/, 5, 15],
-    ['overwritten', changing('objects', (bytes) => bytes.fill(255, bytes.length / 2)), /damaged|garbled|edited/, 5, 15],
+    ['cut', changing('objects', (bytes) => bytes.subarray(0, bytes.length >> 1)), /damaged or cut off/, 5, 15],
+    [
+      'overwritten',
+      changing('objects', (bytes) => bytes.fill(255, bytes.length >> 1)),
+      /damaged|garbled|edited/,
+      5,
+      15,
+    ],
     ['no Brotli', changing('objects', () => Buffer.from('text')), /damaged or cut off/, 0, 0],
     ['a cut manifest', changing('run.json', (bytes) => bytes.subarray(0, 9)), /run.json .* damaged/, 20, 20],
     ['newer', (secret) => (secret.metadata.labels['cfg-gc/backup'] = '2'), /has format 2.*upgrade/, 20, 20],
