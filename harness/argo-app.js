@@ -55,11 +55,13 @@ export async function argoApp(driver, argo, syncPolicy = {}) {
     async refresh() {
       const annotation = 'argocd.argoproj.io/refresh';
       const head = await git('rev-parse', 'HEAD').catch(() => undefined);
-      do {
-        await api.patch(application, { metadata: { annotations: { [annotation]: 'normal' } } });
-        await waitFor('a refresh', ({ metadata }) => !metadata.annotations?.[annotation]);
-        // A comparison that was already under way can take the annotation for its own.
-      } while (!hasCompared(await app.read(), head));
+      // Argo CD can miss a request, or answer it with a comparison that was already under way. Then ask again.
+      await waitFor('a refresh', async () => {
+        const annotations = { [annotation]: 'normal', 'test/asked-at': new Date().toISOString() };
+        await api.patch(application, { metadata: { annotations } });
+        await until('an answer', async () => !(await app.read()).metadata.annotations[annotation], 5);
+        return hasCompared(await app.read(), head);
+      });
     },
     startSync: (...flags) => succeed(app.argocd('sync', '--async', ...flags)),
     async closeGate() {
