@@ -29,7 +29,9 @@ onClusterWith(
       const lines = (await (await fetch(`${url}/metrics`)).text()).matchAll(/^cfg_gc_(\w+)\{(.*)\} (\S+)$/gm);
       return Object.fromEntries(
         [...lines].map(([, name, labels, value]) => [
-          [name, ...[...labels.matchAll(/(?:action|reason|outcome)="(.*?)"/g)].map((match) => match[1])].join(' '),
+          [name, ...[...labels.matchAll(/(?:action|reason|outcome|namespace)="(.*?)"/g)].map((match) => match[1])].join(
+            ' ',
+          ),
           Number(value),
         ]),
       );
@@ -42,6 +44,8 @@ onClusterWith(
     expect(first).toMatchObject({
       'objects keep in-use': 2,
       'objects delete superseded': 4,
+      [`namespace_objects keep ${scene.namespace}`]: 2,
+      [`namespace_objects delete ${scene.namespace}`]: 4,
       'outcomes deleted': 4,
       'outcomes failed': 0,
       freed_bytes: 40,
@@ -58,6 +62,16 @@ onClusterWith(
       'outcomes deleted': 0,
       last_success_timestamp_seconds: first.last_success_timestamp_seconds,
     });
+
+    // A run without candidates has no namespace to report, and must not leave those of the run before it.
+    const inAll = async (...flags) => {
+      const only = `--namespace-selector=kubernetes.io/metadata.name=${scene.namespace}`;
+      await cluster.report(['-A', only, ...PREVIEW, ...flags, '--pushgateway', `${url}/metrics/job/all`]);
+      const lines = (await (await fetch(`${url}/metrics`)).text()).split('\n');
+      return lines.filter((line) => /^cfg_gc_namespace_objects.*job="all".* [^0]$/.test(line));
+    };
+    expect(await inAll()).toHaveLength(1);
+    expect(await inAll('--token=wrong')).toEqual([]);
 
     const unreachable = await cluster.report([
       ...scene.flags,

@@ -64,10 +64,9 @@ async function exposition(figures: RunFigures): Promise<string> {
     'namespace',
     'action',
   );
-  for (const namespace of unique([
-    ...(namespaces === 'all' ? [] : namespaces),
-    ...verdicts.map(({ object }) => object.namespace),
-  ]))
+  const seen = unique([...(namespaces === 'all' ? [] : namespaces), ...verdicts.map(({ object }) => object.namespace)]);
+  // A gauge without any series would replace nothing.
+  for (const namespace of seen.length > 0 ? seen : [''])
     for (const action of ['keep', 'delete']) byNamespace.set({ namespace, action }, 0);
   const byOutcome = gauge('outcomes', 'What became of the objects that the last run was to delete.', 'outcome');
   for (const outcome of OUTCOME_CODES) byOutcome.set({ outcome }, 0);
