@@ -2,10 +2,11 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseDuration } from '../../src/util/units.ts';
+import { VERSION } from '../../src/util/version.ts';
 import { onClusterWith, ownCluster } from '../support/cluster.js';
 import { codesOf, named } from '../../harness/driver.js';
 import { status } from '../../harness/fault-proxy.js';
-import { night, overlay, startJob } from '../support/cronjob.js';
+import { night, overlay, releasedFiles, reportLater, startJob } from '../support/cronjob.js';
 import { CAN_MOUNT, MOUNT_REMEDY } from '../support/mounts.js';
 import { nameOf, namesOf, object, roleBinding } from '../../harness/objects.ts';
 import { run, succeed, until } from '../../harness/processes.js';
@@ -33,6 +34,9 @@ onClusterWith(
   const restrictedScene = async (options) =>
     sceneWithGarbage(own, { ...options, namespace: await own.namespace(undefined, RESTRICTED) });
 
+  const annotateNamespace = ({ namespace }, annotations) =>
+    own.api.patch(object('v1', 'Namespace', undefined, namespace), { metadata: { annotations } });
+
   /** Options that run kubectl as a user with the built-in `admin` role in one namespace, and no other right. */
   async function asTenant(namespace) {
     await own.api.create(roleBinding(namespace, 'admin', 'alice'));
@@ -55,10 +59,12 @@ onClusterWith(
   }
 
   async function doesWhatItSays([base, components]) {
-    const scene = await restrictedScene();
+    const scene = await restrictedScene({ size: 4 });
+    await annotateNamespace(scene, { 'cfg-gc/keep-versions': '1' });
     const { runJob, may } = await deploy(base, components, base === 'cluster' ? 'cfg-gc' : scene.namespace);
     const [deletes, secrets] = [components.includes('delete'), !components.includes('configmaps-only')];
-    const pruned = scene.garbage.filter(({ kind }) => secrets || kind === 'ConfigMap');
+    // Each base's account can read the Namespace, so the newest unused version of each family stays.
+    const pruned = scene.garbage.filter(({ kind }, index) => index % 3 < 2 && (secrets || kind === 'ConfigMap'));
     const inScene = ({ items }) => ({ items: items.filter((item) => item.namespace === scene.namespace) });
     const runOn = (night) => runJob(night, { flags: ['--settle=0'] });
 
@@ -102,6 +108,38 @@ onClusterWith(
     });
   }
 
+  // First, so that nothing is installed yet.
+  test("preview.yaml previews, install.yaml over it deletes, and a namespace's admin restores a Secret", async () => {
+    const [scene, release] = [await restrictedScene(), await releasedFiles(own, 'localhost:5000/team/gc')];
+    const install = async (file) => {
+      const { code, stderr } = await own.start('kubectl', ['apply', '-f', join(release, file)]);
+      expect([code, stderr]).toEqual([0, '']);
+      const job = await startJob(own, 'cfg-gc');
+      expect(job.pod.spec.containers[0].image).toBe(`localhost:5000/team/gc:${VERSION}`);
+      expect(job.pod.spec.volumes.map(({ name }) => name)).toEqual([expect.stringMatching(/^kube-api-access-/)]);
+      expect(await own.api.list('v1', 'PersistentVolumeClaim', 'cfg-gc')).toEqual([]);
+      return job;
+    };
+
+    const preview = await install('preview.yaml');
+    const report = await preview.runJob(FIRST_NIGHT);
+    expect([report.code, report.dryRun, named(report, 'delete')]).toEqual([0, true, namesOf(scene.garbage)]);
+    for (const verb of ['create', 'patch', 'delete']) expect(await preview.may(verb, 'configmaps')).toBe(false);
+
+    const { runJob } = await install('install.yaml');
+    expect(named(await runJob(FIRST_NIGHT), 'marked')).toEqual(namesOf(scene.garbage));
+    const second = await runJob(SECOND_NIGHT, { flags: ['--settle=0'] });
+    expect([second.code, second.warnings, named(second, 'deleted')]).toEqual([0, [], namesOf(scene.garbage)]);
+
+    await asTenant(scene.namespace);
+    const nextWeek = (...args) =>
+      reportLater(own, night(8), ['restore', '-n', scene.namespace, ...args], { token: 'alice-token' });
+    expect((await nextWeek('--list', '--since=7d')).items).toMatchObject([{ run: second.backup.run, deleted: 4 }]);
+    const [, secret] = scene.oldest;
+    expect((await nextWeek(`secret/${nameOf(secret)}`, '--yes')).errors).toEqual([]);
+    expect((await own.api.get(secret)).data).toEqual(secret.data);
+  });
+
   // One at a time, since each of these prunes every namespace.
   test.for([
     ['cluster', []],
@@ -115,6 +153,21 @@ onClusterWith(
     ['tenant', ['delete']],
     ['tenant', ['configmaps-only', 'delete']],
   ])('%s with %j is admitted as restricted, and does what it says', doesWhatItSays);
+
+  test.concurrent("a Role from 0.2 cannot see the Namespace's pin: the run says so, and goes on", async () => {
+    const scene = await restrictedScene({ kinds: ['ConfigMap'] });
+    await annotateNamespace(scene, { 'cfg-gc/keep': 'true' });
+    const { runJob, may } = await deploy('namespace', [], scene.namespace);
+    const isAboutPin = ({ message }) => /\bpin\b.*\blimit\b/.test(message);
+    const now = await runJob(FIRST_NIGHT);
+    expect([codesOf(now, nameOf(scene.oldest[0])), now.unchecked.filter(isAboutPin)]).toEqual([['pinned'], []]);
+
+    await own.kubectl(['delete', 'role,rolebinding', 'cfg-gc-namespace-reader', '-n', scene.namespace]);
+    await until('the right to go', async () => !(await may('get', 'namespaces')));
+    const old = await runJob(FIRST_NIGHT);
+    expect([old.code, named(old, 'delete')]).toEqual([0, namesOf(scene.garbage)]);
+    expect(old.unchecked.filter(isAboutPin)).toHaveLength(1);
+  });
 
   test.concurrent('a tenant on OpenShift needs that base, and gets pods that ask for no uid or group', async () => {
     const namespace = await own.namespace(undefined, RESTRICTED);

@@ -13,6 +13,20 @@ const HOUR = 3600_000;
 /** How far the server's Date header is put forward, so that the manifests' own --min-age and --grace pass. */
 export const night = (number) => (2 + 24 * (number - 1)) * HOUR;
 
+function proxyAhead(driver, ahead, intercept = () => {}) {
+  const later = (answer) => ({
+    ...answer,
+    headers: { ...answer.headers, date: new Date(Date.now() + ahead).toUTCString() },
+  });
+  return startProxy(driver.plane, async (request) => (await intercept(request)) ?? later(await request.forward()));
+}
+
+/** A run from somebody's laptop, on a later day. */
+export async function reportLater(driver, ahead, args, user) {
+  const proxy = await proxyAhead(driver, ahead);
+  return driver.report(args, driver.via({ url: proxy.url, user })).finally(proxy.close);
+}
+
 /** A folder with a kustomization on one of the bases in deploy/. */
 export function overlay(driver, base, components, rest = {}) {
   const folder = driver.tempFolder();
@@ -74,15 +88,8 @@ export async function startJob(driver, namespace, user) {
     ...args.map((arg) => (backups ? arg.replace(backups.mountPath, volume) : arg)),
   ];
 
-  async function runJob(ahead, { flags = [], intercept = () => {} } = {}) {
-    const later = (answer) => ({
-      ...answer,
-      headers: { ...answer.headers, date: new Date(Date.now() + ahead).toUTCString() },
-    });
-    const proxy = await startProxy(
-      driver.plane,
-      async (request) => (await intercept(request)) ?? later(await request.forward()),
-    );
+  async function runJob(ahead, { flags = [], intercept } = {}) {
+    const proxy = await proxyAhead(driver, ahead, intercept);
     const result = await asInPod(driver, { accountFolder, url: proxy.url }, [...command, ...flags], {
       env: { HOME: '/nonexistent' },
     }).finally(proxy.close);
