@@ -16,18 +16,20 @@ async function expectListedForPruning(app, id) {
 }
 
 describe.concurrent('nothing that is deployed goes', () => {
-  test('during argocd app rollback, or after it', async () => {
+  test('during argocd app rollback, or after it', async ({ onTestFinished }) => {
     const app = await newApp();
     await deployAll(app, [versions(1), versions(2)], { gate: true });
     await app.closeGate();
-    const rollback = succeed(app.argocd('rollback'));
+    const rollback = app.argocd('rollback');
+    // If the test fails, the command would wait at the gate for good.
+    onTestFinished(() => void rollback.child.kill());
     await app.atGate();
     await expectListedForPruning(app, 'web@1');
     const { warnings } = await expectToSurvive(app, [...ids(1), ...ids(2)]);
     expect(warnings).toEqual([expect.stringContaining(`app ${app.name} is syncing`)]);
 
     await app.openGate();
-    await rollback;
+    await succeed(rollback);
     await app.finish();
     await webRolledOut(cluster.api, app.namespace);
     await expectListedForPruning(app, 'params@1');
