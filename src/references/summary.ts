@@ -88,7 +88,8 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
   return { details, typedNames, mentions, namespaces: found.namespaces, copying: configKind && copyingOf(object) };
 }
 
-function labelKeysOf(workload: JsonObject, podSpec: readonly string[]): string[] {
+function labelKeysOf(workload: JsonObject, podSpec: readonly string[]): string[] | undefined {
   const template = at(workload, ...podSpec.slice(0, -1));
-  return [workload, template].flatMap((each) => Object.keys(objectAt(each, 'metadata', 'labels')));
+  const keys = [workload, template].flatMap((each) => Object.keys(objectAt(each, 'metadata', 'labels')));
+  return keys.length > 0 ? keys : undefined;
 }

@@ -18,9 +18,10 @@ export async function inLanes<T>(
   make: (change: T) => Promise<void>,
 ): Promise<void> {
   const lanes = pLimit(LANES);
-  const makeAll = (some: readonly T[]): Promise<unknown> =>
-    lanes.map(some, (change) => make(change).catch((error: unknown) => ledger.stop(error)));
-  if (unique(changes.map((change) => objectOf(change)?.namespace)).length === 1) return void (await makeAll(changes));
+  const makeAll = async (some: readonly T[]): Promise<void> => {
+    await lanes.map(some, (change) => make(change).catch((error: unknown) => ledger.stop(error)));
+  };
+  if (unique(changes.map((change) => objectOf(change)?.namespace)).length === 1) return makeAll(changes);
   const places = groupBy(changes, (change) => `${objectOf(change)?.namespace}/${objectOf(change)?.kind}`);
   await Promise.all([...places.values()].map((all) => makeAll(all.slice(0, 1)).then(() => makeAll(all.slice(1)))));
 }

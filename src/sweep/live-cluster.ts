@@ -6,7 +6,9 @@ import { shortageInQuota } from '../model/quota.ts';
 import { recreate } from '../cluster/api/recreate.ts';
 import { hasStatus } from '../cluster/http/request-error.ts';
 import { coreResource } from '../cluster/api/resources.ts';
+import type { Plan } from '../model/plan.ts';
 import type { ClusterScan } from '../scan/live/cluster-scan.ts';
+import { focusOf } from '../scan/live/focus.ts';
 import { readSource } from '../scan/live/read-source.ts';
 import { rescan, scanWorkloads } from '../scan/live/rescan.ts';
 import { fetchWhole, onWanted } from '../scan/live/whole-objects.ts';
@@ -15,10 +17,11 @@ import { pause } from '../util/waiting.ts';
 import type { Clock, Cluster, Refusal } from './ports.ts';
 
 /** The sweep's view of a real cluster, which it reads the way that the first scan did. */
-export function liveCluster(client: Client, first: ClusterScan, deletingIn: readonly string[]): Cluster {
+export function liveCluster(client: Client, first: ClusterScan, plan: Plan): Cluster {
+  const focus = focusOf(plan, first.snapshot);
   return {
-    readAll: (signal, taking) => rescan(client, first, deletingIn, signal, taking && onWanted(taking)),
-    readWorkloads: (namespaces, signal) => scanWorkloads(client, first, namespaces, signal),
+    readAll: (signal, taking) => rescan(client, first, focus, signal, taking && onWanted(taking)),
+    readWorkloads: (namespaces, signal) => scanWorkloads(client, first, focus, namespaces, signal),
     fetch: ({ objects, take }, signal) => fetchWhole(client, first, objects, signal, take),
     findForbidden: (verb, kind, namespaces, signal) => findForbidden(client, verb, kind, namespaces, signal),
     quotaShortage: async (kind, namespace, signal) => {

@@ -11,6 +11,11 @@ import { firstScan, StubClient } from '../support/stub-client.ts';
 import { custom } from '../../harness/custom-kinds.js';
 import { config, deployment, family, nameOf, namesOf, object, pod, podSpec } from '../../harness/objects.ts';
 
+const everythingIn = ({ snapshot }) => ({
+  namespaces: ['shop'],
+  includes: () => true,
+  objects: [...snapshot.generated.values()],
+});
 const members = aged(family('ConfigMap', 'shop', 'app', 3));
 const [garbage, x, current] = members;
 const X = { id: `shop/ConfigMap/${nameOf(x)}` };
@@ -73,7 +78,7 @@ describe('under -n', () => {
 });
 
 describe('a later read', () => {
-  async function readAgain(change, read = (client, scan) => rescan(client, scan, ['shop'], signal)) {
+  async function readAgain(change, read = (client, scan) => rescan(client, scan, everythingIn(scan), signal)) {
     const client = new StubClient([...members, web, gateway('shop')]);
     const { scan } = await prune(client);
     change(client);
@@ -129,7 +134,7 @@ describe('a later read', () => {
     // No server changes the content without the version, so this shows whether it was looked at.
     const namesXAt = async (resourceVersion) => {
       client.objects.splice(-1, 1, releaseNaming('nothing', resourceVersion));
-      return referencesTo((await rescan(client, scan, ['shop'], signal)).snapshot, X).length > 0;
+      return referencesTo((await rescan(client, scan, everythingIn(scan), signal)).snapshot, X).length > 0;
     };
     expect([await namesXAt('1'), await namesXAt('2')]).toEqual([true, false]);
   });
@@ -140,7 +145,7 @@ describe('a later read', () => {
     const { scan } = await prune(client);
     Object.assign(stored[1].metadata, { resourceVersion: '2', annotations: { 'cfg-gc/keep': 'true' } });
     Object.assign(stored[2].metadata, { uid: 'another' });
-    const { generated } = (await rescan(client, scan, ['shop'], signal)).snapshot;
+    const { generated } = (await rescan(client, scan, everythingIn(scan), signal)).snapshot;
     expect(
       [...generated.values()].map((each) => [
         each === scan.snapshot.generated.get(each.id),
@@ -163,7 +168,7 @@ describe('a later read', () => {
         client.objects.push(user);
         client.refuses = (path) => path.endsWith('/deployments') && 500;
       },
-      (client, scan) => scanWorkloads(client, scan, ['shop'], signal),
+      (client, scan) => scanWorkloads(client, scan, everythingIn(scan), ['shop'], signal),
     );
     expect(reading).toEqual({
       users: ['late'],
@@ -200,7 +205,7 @@ test("a source that only one of a run's namespaces allows is lost if it fails th
   const client = new StubClient([...members, web, config('Secret', 'shop', 'values')]);
   client.refuses = (path) => path.endsWith('/secrets') && !path.includes('/shop/') && 403;
   const first = await scanCluster(client, { ...optionsOf([]).scope, namespaces: ['shop', 'team'] });
-  expect((await rescan(client, first, ['shop'], signal)).failures).toEqual([]);
+  expect((await rescan(client, first, everythingIn(first), signal)).failures).toEqual([]);
   client.refuses = (path) => path.endsWith('/secrets') && 403;
-  expect((await rescan(client, first, ['shop'], signal)).failures).toHaveLength(1);
+  expect((await rescan(client, first, everythingIn(first), signal)).failures).toHaveLength(1);
 });

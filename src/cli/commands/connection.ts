@@ -16,7 +16,7 @@ export function connect(flags: Flags, host: Host, log: (line: string) => void): 
     target: client.target,
     clock: SYSTEM_CLOCK,
     read: (request) => readClusterFirst(client, request),
-    clusterFor: (first, deletingIn) => liveCluster(client, first, deletingIn),
+    clusterFor: (first, plan) => liveCluster(client, first, plan),
     ...backupsFor(client, flags, host),
     recordPruned: (pruned) => recordPruned(client, pruned),
     close: () => client.close(),

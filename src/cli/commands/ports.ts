@@ -3,6 +3,7 @@ import type { Encrypt } from '../../backup/encryption.ts';
 import type { Pruned } from '../../cluster/api/events.ts';
 import type { Target } from '../../cluster/config/target.ts';
 import type { Client } from '../../cluster/http/client.ts';
+import type { Plan } from '../../model/plan.ts';
 import type { ClusterScan } from '../../scan/live/cluster-scan.ts';
 import type { FirstRead, ReadRequest } from '../../scan/live/first-scan.ts';
 import type { Backup, Clock, Cluster } from '../../sweep/ports.ts';
@@ -13,7 +14,7 @@ export interface Connection {
   clock: Clock;
   read(request: ReadRequest): Promise<FirstRead>;
   /** Its later reads follow the first one. */
-  clusterFor(first: ClusterScan, deletingIn: readonly string[]): Cluster;
+  clusterFor(first: ClusterScan, plan: Plan): Cluster;
   /** Undefined if backups are off. */
   newBackup(encrypt: Encrypt | undefined, first: FirstScan): Backup | undefined;
   /** `ownRun` is the backup that the run has just made. */

@@ -1,5 +1,4 @@
 import type { Encrypt } from '../../backup/encryption.ts';
-import { namespacesOf } from '../../model/names.ts';
 import { NO_CHANGES, type Outcome, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type Plan } from '../../model/plan.ts';
 import { BATCH_SIZE, type Cluster, type SweepProgress } from '../../sweep/ports.ts';
@@ -25,7 +24,7 @@ export async function sweepCluster(
   const onStop = (): void => terminal.note('Stopping. Objects that are needed again are put back first.');
   signal.addEventListener('abort', onStop);
   return runSweep(plan, {
-    cluster: connection.clusterFor(first, namespacesOf(toDelete(plan))),
+    cluster: connection.clusterFor(first, plan),
     backup: connection.newBackup(encrypt, first),
     clock: connection.clock,
     policy: first.policy,

@@ -52,7 +52,7 @@ export async function prune(invocation: Invocation): Promise<Report> {
 
     if (dryRun || !connection) {
       if (connection && dryRunOf(flags) === 'server')
-        tried = await tryOnServer(plan, connection.clusterFor(first, []), signal);
+        tried = await tryOnServer(plan, connection.clusterFor(first, plan), signal);
       showPreview(plan, tried, ifEmpty, invocation);
     } else if (await confirm(plan, connection, invocation)) {
       result = await sweepCluster(plan, first, encrypt, connection, invocation);

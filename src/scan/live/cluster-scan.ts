@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { Client } from '../../cluster/http/client.ts';
+import type { Reducer } from '../../cluster/api/reduction.ts';
 import { coreResource, resourceName, type Resource } from '../../cluster/api/resources.ts';
 import { MAX_IN_FLIGHT } from '../../cluster/http/transport.ts';
 import {
@@ -22,6 +23,7 @@ import {
   type AdditionalSources,
 } from './additional-sources.ts';
 import { ConfigPass, type EarlierScan, type LargeConfigs } from './config-pass.ts';
+import { isInFocus, unlessBareHistory } from './focus.ts';
 import { afterReadingByName, NAMESPACE_SOURCE, readNamespacesByName } from './namespace-objects.ts';
 import { isPods, readPodsAgain, type Recheck } from './pods.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
@@ -66,9 +68,12 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
   return cancelling(options.signal, async (signal) => {
     const read = sourceReader(client, scope, { ...options, signal });
     const pass = new ConfigPass(scope, options.earlier);
-    const hold = (kind: ConfigKind, object: JsonObject): Config | Promise<Config> => {
+    const hold = (kind: ConfigKind, object: JsonObject): ReturnType<Reducer<Config>> => {
       const taking = options.onConfig?.(kind, object);
-      return taking ? taking.then(() => pass.hold(kind, object)) : pass.hold(kind, object);
+      const config = taking ? taking.then(() => pass.hold(kind, object)) : pass.hold(kind, object);
+      return whenReady(config, (held) =>
+        !recheck || pass.isOverBudget || isInFocus(held, recheck) ? held : undefined,
+      );
     };
     const kinds = CONFIG_KINDS.filter((kind) => kind !== 'Secret' || !skippedSecrets(scope));
     const [configReads, additional] = await Promise.all([
@@ -99,9 +104,8 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
     const searchIn = (source: Resource): Promise<Read<Searched>> => {
       const kind = configKindOf(source);
       if (recheck && isPods(source)) return readPodsAgain(read, source, recheck, (object) => search(source, object));
-      return read(source, (object) =>
-        kind ? whenReady(pass.read(kind, object), searchConfig) : search(source, object),
-      );
+      if (kind) return read(source, (object) => whenReady(pass.read(kind, object), searchConfig));
+      return read(source, (object) => (recheck ? unlessBareHistory(search(source, object)) : search(source, object)));
     };
     const otherReads = await pMap(sources, searchIn, { concurrency: listsAtOnce(sources) });
 

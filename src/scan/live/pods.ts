@@ -4,11 +4,10 @@ import pMap from 'p-map';
 import type { Reducer } from '../../cluster/api/reduction.ts';
 import type { Resource } from '../../cluster/api/resources.ts';
 import type { Searched } from '../snapshot-builder.ts';
+import type { Focus } from './focus.ts';
 import { OBJECTS_PER_REQUEST, type Read, type SourceReader } from './source-reader.ts';
 
-export interface Recheck {
-  /** Where something is deleted. */
-  namespaces: readonly string[];
+export interface Recheck extends Focus {
   firstPods: Pick<Read<Searched>, 'size' | 'namespacesRead'> & { results: readonly Searched[] };
 }
 

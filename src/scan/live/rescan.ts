@@ -10,6 +10,7 @@ import { Failure } from '../../util/failure.ts';
 import { findAdditionalSources, NO_ADDITIONAL_SOURCES } from './additional-sources.ts';
 import { scanCluster, scopesOf, type ClusterScan, type OnConfig } from './cluster-scan.ts';
 import { readSource } from './read-source.ts';
+import type { Focus } from './focus.ts';
 import { NAMESPACE_SOURCE } from './namespace-objects.ts';
 import { isPods } from './pods.ts';
 import { OBJECTS_PER_REQUEST } from './source-reader.ts';
@@ -17,15 +18,15 @@ import { searcherFor, type Searched } from '../snapshot-builder.ts';
 import { buildSnapshot } from '../snapshot.ts';
 import { isRequired, POD_SPEC_SOURCES } from '../sources.ts';
 
-/** Reads every source again, and looks for the names of all that the earlier scan saw, even if they are gone. */
+/** Reads every source again, and looks for the names in focus, even if they are gone. */
 export async function rescan(
   client: Client,
   earlier: ClusterScan,
-  deletingIn: readonly string[],
+  focus: Focus,
   signal: AbortSignal,
   onConfig?: OnConfig,
 ): Promise<Reading> {
-  const scope = { ...earlier.scope, alsoSearched: [...earlier.snapshot.generated.values()] };
+  const scope = { ...earlier.scope, alsoSearched: focus.objects };
   const failures: Error[] = [];
   const errors = new Map<string, Error>();
   const additional = findAdditionalSources(client, scope.skipSources, signal).catch((error: Error) => {
@@ -41,7 +42,7 @@ export async function rescan(
     additional,
     earlier,
     onConfig,
-    recheck: { namespaces: deletingIn, firstPods: { size, namespacesRead, results: earlier.pods } },
+    recheck: { ...focus, firstPods: { size, namespacesRead, results: earlier.pods } },
     onFailure: (source, error) => errors.set(resourceName(source), error),
   });
 
@@ -60,6 +61,7 @@ export async function rescan(
 export async function scanWorkloads(
   client: Client,
   earlier: ClusterScan,
+  focus: Focus,
   namespaces: readonly string[],
   signal: AbortSignal,
 ): Promise<Reading> {
@@ -90,7 +92,7 @@ export async function scanWorkloads(
     lists.push({ source, namespaces: known.kindsRead.get(qualifiedKind(source)) ?? 'all' });
 
   const { search } = searcherFor(
-    [...known.generated.values()],
+    focus.objects,
     known.present,
     scopesOf(reads.map(({ source }) => source)),
     scope,
