@@ -1,8 +1,12 @@
+import pLimit from 'p-limit';
 import { kindAndName } from '../model/names.ts';
 import type { Generated } from '../model/snapshot.ts';
 import type { Copies } from './copies.ts';
 import type { Ledger } from './ledger.ts';
 import type { Backup, Refusal, Sweep } from './ports.ts';
+
+/** A request holds its object several times over, so few that are larger than this are under way at once. */
+const LARGE_BYTES = 256 * 1024;
 
 /**
  * An object is deleted only once its backup is safe, or, without a backup, if the server would take it again.
@@ -15,6 +19,7 @@ export class WayBack {
   private readonly commits = new Map<string, Promise<void>>();
   private readonly dryRuns = new Map<Generated, Promise<Refusal | undefined>>();
   private readonly quotas = new Map<string, Promise<boolean>>();
+  private readonly largeRequests = pLimit(3);
 
   constructor(copies: Copies, ledger: Ledger, sweep: Sweep) {
     this.copies = copies;
@@ -55,11 +60,12 @@ export class WayBack {
 
   private dryRun(object: Generated): Promise<Refusal | undefined> {
     const { cluster, signal } = this.sweep;
-    return once(this.dryRuns, object, async () => {
+    const ask = async (): Promise<Refusal | undefined> => {
       const answer = await cluster.recreate(object, this.copies.read(object) ?? {}, { dryRun: true, signal });
       signal.throwIfAborted();
       return 'by' in answer ? answer : undefined;
-    });
+    };
+    return once(this.dryRuns, object, () => (object.totalBytes > LARGE_BYTES ? this.largeRequests(ask) : ask()));
   }
 
   /** Whether this round deletes enough for a full quota to have room for one object. */

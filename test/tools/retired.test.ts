@@ -135,6 +135,7 @@ test.for([
   ['a manual sync applied it', ({ last, lastEntry }) => ((last.operation = {}), (lastEntry.status = 'Synced'))],
   ['auto-sync was turned off since', ({ app, lastEntry }) => ((app.spec.syncPolicy.automated = { enabled: false }), (lastEntry.status = 'Synced'))],
   ['a later sync failed', ({ last, lastEntry }) => ((last.phase = 'Failed'), (lastEntry.status = 'Synced'))],
+  ['a manual sync did not cover it', ({ last }) => ((last.operation = {}), last.syncResult.resources.pop()), 'may be deployed by Argo CD app shop, whose last sync did not cover it'],
   ['Git is down', ({ entry }) => (entry.status = 'Unknown'), 'Argo CD cannot compare app shop'],
 ])('Argo CD wants an object that it lists for pruning if %s', ([, change, message = 'wanted by Argo CD app shop']) => {
   const { reasons } = verdictOn(changed(argo, change), '--delete-orphaned', '--delete-retired');
