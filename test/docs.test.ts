@@ -30,6 +30,22 @@ test('every link leads to a file', () => {
   expect(targets.filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
 });
 
+test('every link to a heading leads to one', () => {
+  const anchorsIn = (page: string) =>
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)/g)]
+      .filter(([, file, anchor]) => !anchorsIn(file ? join(dirname(page), file) : page).includes(anchor))
+      .map(([link]) => `${page} ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
+
 test('every copy of the version is that of package.json', () => {
   const { version } = JSON.parse(read('package.json'));
   const lock = JSON.parse(read('package-lock.json'));
