@@ -35,8 +35,10 @@ export interface Policy {
   deleteOrphaned: boolean;
   deleteRetired: boolean;
   build?: Build;
+  /** By id, the evidence on objects that are deleted and checked. A later sync does not take it back. */
+  finalEvidence?: ReadonlyMap<string, Evidence>;
   /** `--all`: the build is all there is. It takes a family that is loaded by label only if one of these patterns names it. */
-  all?: { families: readonly string[] };
+  all?: { families: readonly string[]; skipsSecrets?: boolean };
   /** How long an object must have been marked as unused. Without it, marks are ignored. */
   grace?: number;
   /** The most that one run deletes in a namespace. */

@@ -93,6 +93,8 @@ export interface Reference {
   far?: boolean;
   /** From a copy to its source, which it keeps only while something uses the copy. */
   whileUsed?: boolean;
+  /** It keeps its target, but is too weak a sign of use to let the rest of the family go. */
+  onlyKeeps?: boolean;
   /** From a deploying tool's list of what it deployed, which does not show how the object is used. */
   inventory?: { wording?: string };
 }

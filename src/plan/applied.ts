@@ -17,14 +17,19 @@ export function whyNotApplied(build: Build, snapshot: Snapshot): string | undefi
   const missing = build.generated.find((id) => !snapshot.generated.has(id));
   if (missing) return `${kindAndName(objectNameOf(missing))} does not exist`;
 
-  const [families, declared] = [new Set(build.families), new Set(build.others)];
+  const [families, generated, others] = [new Set(build.families), new Set(build.generated), new Set(build.others)];
   // A manifest of a custom kind need not say its namespace.
-  const isInBuild = (referrer: Referrer): boolean =>
-    declared.has(referrer.id) || declared.has(idOf({ ...referrer, namespace: '' }));
+  const idsOf = (referrer: Referrer): string[] => [referrer.id, idOf({ ...referrer, namespace: '' })];
   for (const object of snapshot.generated.values()) {
-    const references = families.has(familyIdOf(object)) ? referencesTo(snapshot, object) : [];
-    if (references.some(isDeclared)) continue;
-    const use = references.find(({ referrer, field }) => isInBuild(referrer) && !/^status\b/.test(field));
+    if (generated.has(object.id) || !families.has(familyIdOf(object))) continue;
+    const references = referencesTo(snapshot, object);
+    const meantToUseIt = new Set(references.filter(isDeclared).map(({ referrer }) => idOf(referrer)));
+    const use = references.find(
+      (reference) =>
+        !isDeclared(reference) &&
+        !/^status\b/.test(reference.field) &&
+        idsOf(reference.referrer).some((id) => others.has(id) && !meantToUseIt.has(id)),
+    );
     if (use) return `${kindAndName(use.referrer)} uses ${kindAndName(object)}`;
   }
   return undefined;

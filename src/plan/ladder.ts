@@ -63,7 +63,7 @@ export function ladderFrom(
   const standing: Obstacle[] = [];
   if (unlabeled > 0) standing.push('unlabeled');
   if (!policy.deleteRetired && (policy.build || snapshot.deployers.size > 0)) standing.push('evidence');
-  if (policy.build && !policy.all) standing.push('other-families');
+  if (policy.build && !policy.all && selection.kinds.includes('Secret')) standing.push('other-families');
   const outcomeOf = (steps: readonly StepName[]): { count: number; obstacles: Set<string> } => {
     const isThePlan = steps.length === 0 && policy.grace === undefined && policy.namespaceLimit === undefined;
     const { verdicts } = isThePlan ? plan : planWith(steps, { snapshot, selection, policy });

@@ -16,11 +16,16 @@ export function mentionGraphOf({ references, generated }: Snapshot): MentionGrap
   return { from, to };
 }
 
-/** These ids, and all that they name at any depth. */
-export function reachedFrom(graph: MentionGraph, ids: Iterable<string>): Set<string> {
+/** These ids, and all that they name at any depth, through the mentions that count. */
+export function reachedFrom(
+  graph: MentionGraph,
+  ids: Iterable<string>,
+  counts: (mention: Reference) => boolean,
+): Set<string> {
   const reached = new Set(ids);
   // A set's iterator also visits what is added on the way.
-  for (const id of reached) for (const { target } of graph.from.get(id) ?? []) reached.add(target);
+  for (const id of reached)
+    for (const mention of graph.from.get(id) ?? []) if (counts(mention)) reached.add(mention.target);
   return reached;
 }
 
@@ -47,14 +52,14 @@ export function groupsOf(graph: MentionGraph, objects: readonly Generated[]): Gr
   });
 }
 
-/** A copy goes with its source, so what names the copy needs the source too. */
+/** A copy goes with its source, so what names the copy needs the source too. The copy itself does not. */
 function namersThroughCopies(graph: MentionGraph, id: string): string[] {
   const namers: string[] = [];
   const copies = new Set([id]);
   for (const copy of copies) {
     for (const { referrer, whileUsed } of graph.to.get(copy) ?? []) {
-      namers.push(referrer.id);
       if (whileUsed) copies.add(referrer.id);
+      else namers.push(referrer.id);
     }
   }
   return namers;

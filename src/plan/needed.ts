@@ -61,15 +61,17 @@ function secondPass(
   /** The mentions by generated objects that stay. */
   const standing = new Set<Reference>();
   const retirement = new Retirement(snapshot, policy);
+  const keepsWithoutUse = (reference: Reference): boolean =>
+    isDeclared(reference) || (reference.onlyKeeps === true && !snapshot.generated.has(reference.referrer.id));
   const isSpokenFor = (object: Generated): boolean =>
-    referencesTo(snapshot, object).some(isDeclared) || retirement.isUndecided(object);
+    referencesTo(snapshot, object).some(keepsWithoutUse) || retirement.isUndecided(object);
   const mentionedFamilies = new Set(families.filter(({ members }) => members.some(isSpokenFor)));
   const verdictFor = (object: Generated, family: Family): Verdict => {
     const references = referencesTo(snapshot, object).filter(
       (reference) => standing.has(reference) || !snapshot.generated.has(reference.referrer.id),
     );
     const hasMentionedMember = mentionedFamilies.has(family);
-    const finding = retirement.findingOn(object, family, hasMentionedMember);
+    const finding = candidateIds.has(object.id) && retirement.findingOn(object, family, hasMentionedMember);
     const retired = finding && 'evidence' in finding ? finding.evidence : undefined;
     const isOutsideBuild = retirement.isOutsideBuild(object);
     return verdictOn({ object, family, references, hasMentionedMember, retired, isOutsideBuild, snapshot, policy });

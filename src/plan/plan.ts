@@ -5,7 +5,7 @@ import { markChangesFor } from './grace.ts';
 import { mentionGraphOf } from './mention-graph.ts';
 import { withinNamespaceLimit } from './namespace-limit.ts';
 import { judge } from './needed.ts';
-import { LEFT_OUT_BY_ALL } from './rules.ts';
+import { LEFT_OUT_BY_ALL, showsUse } from './rules.ts';
 import { leftOutBy } from './selection.ts';
 
 export function makePlan(snapshot: Snapshot, selection: Selection, policy: Policy): Plan {
@@ -13,7 +13,10 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
   const candidates = [...snapshot.generated.values()].filter((object) => !leftOutBy(object, widened));
   const mentions = mentionGraphOf(snapshot);
   const judged = judge(snapshot, policy, candidates, mentions);
-  const shown = policy.all && !selection.reviewed ? judged.filter((verdict) => !isLeftOutByAll(verdict)) : judged;
+  const shown =
+    policy.all && !selection.reviewed
+      ? judged.filter((verdict) => !isLeftOutByAll(verdict) || hasStaleMark(verdict))
+      : judged;
   const { namespaceLimit } = policy;
   const verdicts = namespaceLimit === undefined ? shown : withinNamespaceLimit(shown, mentions, namespaceLimit);
   // Under a saved plan, nothing changes that was not reviewed.
@@ -29,6 +32,10 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
 
 function isLeftOutByAll({ reasons }: Verdict): boolean {
   return reasons.some((reason) => 'limit' in reason && reason.limit === LEFT_OUT_BY_ALL);
+}
+
+function hasStaleMark({ object, reasons }: Verdict): boolean {
+  return object.mark !== undefined && reasons.some(showsUse);
 }
 
 function droppedFrom(

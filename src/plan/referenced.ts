@@ -7,13 +7,15 @@ import { reachedFrom } from './mention-graph.ts';
  * does. Gives, for any object, the references that make it so.
  */
 export function findUses(snapshot: Snapshot, graph: MentionGraph): (object: Generated) => Reference[] {
+  const counts = ({ onlyKeeps }: Reference): boolean => !onlyKeeps;
+  const referencesOf = (id: string): Reference[] => referencesTo(snapshot, { id }).filter(counts);
   // A manifest keeps what it names, but until it is applied it says nothing about what is in use.
   const isDirectUse = ({ referrer, via }: Reference): boolean =>
     referrer.role === 'declared' ? via === 'declared' : !snapshot.generated.has(referrer.id);
-  const referenced = reachedFrom(
-    graph,
-    [...graph.from.keys()].filter((id) => referencesTo(snapshot, { id }).some(isDirectUse)),
-  );
+  const directlyUsed = [...graph.from.keys()].filter((id) => referencesOf(id).some(isDirectUse));
+  const referenced = reachedFrom(graph, directlyUsed, counts);
   return (object) =>
-    referencesTo(snapshot, object).filter((each) => isDirectUse(each) || referenced.has(each.referrer.id));
+    referencesTo(snapshot, object).filter(
+      (each) => counts(each) && (isDirectUse(each) || referenced.has(each.referrer.id)),
+    );
 }

@@ -19,8 +19,9 @@ const MANAGED = parseSelector(MANAGED_LABEL);
 
 /** What one snapshot shows to be retired. */
 export class Retirement {
-  /** Why the build is no evidence. */
+  /** Why the build is no evidence, and why it is none for the families outside it. */
   readonly withheldBuild: string | undefined;
+  readonly withheldAll: string | undefined;
   private readonly snapshot: Snapshot;
   private readonly policy: Policy;
   private readonly deployersByKey: ReadonlyMap<string, { deployer: Deployer }[]>;
@@ -42,6 +43,7 @@ export class Retirement {
     this.buildFamilies = new Set(build?.families);
     this.declared = new Set(build?.generated);
     const cause = build && deleteRetired ? whyNotApplied(build, snapshot) : undefined;
+    this.withheldAll = policy.all?.skipsSecrets ? '--all has to read Secrets, which can name any object' : undefined;
     this.withheldBuild = cause && `the build is not applied (${cause})`;
   }
 
@@ -61,6 +63,8 @@ export class Retirement {
 
   findingOn(object: Generated, family: Family, hasMentionedMember: boolean): Finding | undefined {
     if (!this.policy.deleteRetired || this.declared.has(object.id)) return undefined;
+    const final = this.policy.finalEvidence?.get(object.id);
+    if (final) return { evidence: final };
     const findings = this.isOutsideBuild(object)
       ? [this.byAll(family, hasMentionedMember)]
       : [this.byBuild(object), ...(object.tracking?.claims.flatMap((claim) => this.byTool(object, claim)) ?? [])];
@@ -73,6 +77,7 @@ export class Retirement {
   }
 
   private byAll(family: Family, hasMentionedMember: boolean): Finding | undefined {
+    if (this.withheldAll) return undefined;
     if (!this.abandoned.has(family)) this.abandoned.set(family, this.isNobodys(family));
     return this.abandoned.get(family) && !hasMentionedMember ? this.ifApplied({ by: 'all' }) : undefined;
   }

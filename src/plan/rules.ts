@@ -11,7 +11,7 @@ export interface Candidate {
   family: Family;
   /** From the objects that stay. */
   references: readonly Reference[];
-  /** A generated object that stays, a declared manifest, or a deploying tool that has not settled, names a member. */
+  /** A generated object that stays, a declared manifest, or a deploying tool that may still want it, names a member. */
   hasMentionedMember: boolean;
   retired?: Evidence;
   /** Only `--all` makes it a candidate. */

@@ -25,6 +25,8 @@ export function sourcesOf(
   referrerOf: () => Referrer,
 ): Reference[] {
   return origins.flatMap(([field, key, value]) => {
+    // Many objects have their own namespace in a label.
+    if (id.startsWith(`${value}/`)) return [];
     const target = index.namesakeAt(value, id)?.id;
     if (target === undefined || target === id) return [];
     return {
@@ -33,6 +35,7 @@ export function sourcesOf(
       field: formatPath(['metadata', field, key]),
       via: 'mention',
       whileUsed: true,
+      onlyKeeps: true,
     };
   });
 }

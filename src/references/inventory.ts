@@ -14,8 +14,9 @@ export function mentionsInOwnObject(object: JsonObject, own: OwnObject, endings:
   for (const mention of found.mentions) {
     const [, index, rest = ''] = /^entries\[(\d+)\](.*)/s.exec(mention.field) ?? [];
     const entry = wanted[Number(index)];
+    const { namespace, wording, onlyKeeps } = entry ?? {};
     const field = entry ? formatPath(entry.path) + rest : mention.field;
-    result.mentions.push({ ...mention, field, inventory: { namespace: entry?.namespace, wording: entry?.wording } });
+    result.mentions.push({ ...mention, field, inventory: { namespace, wording, onlyKeeps } });
   }
   return {
     mentions: result.mentions,

@@ -8,7 +8,7 @@ export interface PossibleMention {
   /** What stands before the `/` of `ns/name` or the `_` of `ns_name`. It ends with the namespace. */
   qualifier?: string;
   /** In a deploying tool's list of what it deployed. An entry there may have a namespace, and then counts in no other. */
-  inventory?: { namespace?: string; wording?: string };
+  inventory?: { namespace?: string; wording?: string; onlyKeeps?: boolean };
 }
 
 export interface PossibleMentions {

@@ -11,6 +11,8 @@ export class NameIndex {
   private readonly byName = new Map<string, Named[]>();
   private readonly lengthsByTail = new Map<string, number[]>();
   private readonly namespaces = new Set<string>();
+  /** By name, and then by kind and namespace or uid. It is filled when asked, since few objects may be copies. */
+  private readonly places = new Map<string, ReadonlyMap<string, Named>>();
   private readonly tailLength: number;
 
   constructor(objects: readonly Named[]) {
@@ -32,9 +34,13 @@ export class NameIndex {
   namesakeAt(namespaceOrUid: string, id: string): Named | undefined {
     if (!this.namespaces.has(namespaceOrUid) && !UID.test(namespaceOrUid)) return undefined;
     const { kind, name } = configNameOf(id);
-    return this.objectsNamed(name).find(
-      (each) => each.kind === kind && [each.namespace, each.uid].includes(namespaceOrUid),
-    );
+    if (!this.places.has(name)) {
+      const entries = this.objectsNamed(name).flatMap((each) =>
+        [each.namespace, each.uid].map((place) => [`${each.kind} ${place}`, each] as const),
+      );
+      this.places.set(name, new Map(entries));
+    }
+    return this.places.get(name)?.get(`${kind} ${namespaceOrUid}`);
   }
 
   /** The names that stand in a word and are not followed by a letter or a digit. */

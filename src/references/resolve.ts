@@ -67,7 +67,11 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
       const mayLeave = !names.some((longer) => longer !== name && longer.endsWith(name));
       const reach: Reach = exact ? { near: new Set([exact]), mayLeave: false } : { near, qualifier, mayLeave };
       const namesItsSource = summary.copying?.isAutomatic && name === referrer.name && field.startsWith('metadata');
-      add({ name, field, via: 'mention' }, reach, namesItsSource ? { whileUsed: true } : inventory && { inventory });
+      add(
+        { name, field, via: 'mention' },
+        reach,
+        namesItsSource ? { whileUsed: true } : inventory && { inventory, onlyKeeps: inventory.onlyKeeps },
+      );
     }
   }
 

@@ -109,12 +109,12 @@ export function standingMentionOf(
     for (const reference of referencesTo(latest, { id })) {
       const { referrer, whileUsed } = reference;
       if (together.has(referrer.id) || ledger.isGone(referrer)) continue;
-      if (ledger.isGarbage(referrer)) return reference;
-      if (!whileUsed || !latest.generated.has(referrer.id))
+      if (whileUsed && latest.generated.has(referrer.id)) ids.add(referrer.id);
+      else if (ledger.isGarbage(referrer)) return reference;
+      else
         throw new Failure(
           `refusing to delete ${kindAndName(object)}, which ${kindAndName(referrer)} still names; this is a bug in cfg-gc, please report it`,
         );
-      ids.add(referrer.id);
     }
   }
   return undefined;

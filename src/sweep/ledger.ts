@@ -1,5 +1,5 @@
 import { isRemoved, type Loss, type Outcome, type SweepResult } from '../model/outcome.ts';
-import { deferredIn, toDelete, type KeepReason, type Plan } from '../model/plan.ts';
+import { deferredIn, toDelete, type Evidence, type KeepReason, type Plan } from '../model/plan.ts';
 import { isSameVersion, type Generated, type Snapshot } from '../model/snapshot.ts';
 import { Failure } from '../util/failure.ts';
 
@@ -8,6 +8,9 @@ export class Ledger {
   readonly planned: readonly Generated[];
   /** By id. A later try may still put the object back. */
   readonly losses = new Map<string, Loss>();
+  /** By id, for the retired objects whose deletes need no further check. */
+  readonly finalEvidence = new Map<string, Evidence>();
+  private readonly evidence = new Map<string, Evidence>();
   private readonly errors = new Set<unknown>();
   private readonly outcomes: Map<string, Outcome>;
   private readonly plannedIds: ReadonlySet<string>;
@@ -22,6 +25,8 @@ export class Ledger {
     this.plannedIds = new Set(this.planned.map(({ id }) => id));
     this.deferred = new Map(deferredIn(plan).map((object) => [object.id, object]));
     this.outcomes = new Map(plan.dropped);
+    for (const { object, reasons } of plan.verdicts)
+      if (reasons[0].code === 'retired') this.evidence.set(object.id, reasons[0].evidence);
   }
 
   record(object: Generated, outcome: Outcome): void {
@@ -34,6 +39,12 @@ export class Ledger {
   /** Takes an object that has not had its turn out of the sweep. */
   spare(object: Generated, reason: KeepReason): void {
     if (this.isPending(object)) this.record(object, { code: 'skipped', why: 'needed', reason });
+  }
+
+  /** Its delete has had all the checks that it gets. */
+  tickOff({ id }: Generated): void {
+    const evidence = this.evidence.get(id);
+    if (evidence && !this.wantedBack.has(id)) this.finalEvidence.set(id, evidence);
   }
 
   /** From now on it keeps what it mentions, although it is not back yet. */

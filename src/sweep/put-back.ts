@@ -42,7 +42,8 @@ export class PutBack {
    */
   reconsider(snapshot: Snapshot, seen = snapshot): void {
     const { ledger, sweep } = this.round;
-    for (const { object: judged, action, reasons } of judge(snapshot, sweep.policy, ledger.going(seen))) {
+    const policy = { ...sweep.policy, finalEvidence: ledger.finalEvidence };
+    for (const { object: judged, action, reasons } of judge(snapshot, policy, ledger.going(seen))) {
       const object = this.planned.get(judged.id);
       if (!object || action === 'delete') continue;
       ledger.spare(object, reasons[0]);

@@ -1,6 +1,6 @@
 import { namespacesOf, resourceOf } from '../model/names.ts';
 import type { SweepResult } from '../model/outcome.ts';
-import { toDelete, type Plan } from '../model/plan.ts';
+import { toDelete, type MarkChange, type MentionGraph, type Plan } from '../model/plan.ts';
 import type { Generated } from '../model/snapshot.ts';
 import { groupsOf } from '../plan/mention-graph.ts';
 import { groupBy } from '../util/collections.ts';
@@ -16,25 +16,32 @@ import { whileChecking } from './watch.ts';
 
 /** Changes at most what the plan says. The steps are those in docs/safety.md. */
 export async function runSweep(plan: Plan, sweep: Sweep): Promise<SweepResult> {
-  const { mentions } = plan;
   const ledger = new Ledger(plan);
-  try {
-    await checkPermissions(plan, sweep);
-    const namersFirst = groupsOf(mentions, ledger.planned).sort((a, b) => a.depth - b.depth);
-    let round: Round | undefined;
-    for (const all of roundsOf(namersFirst, sweep)) {
-      // After an error that stops the run, nothing is pending.
-      const groups = all.filter(({ objects }) => ledger.pending(objects).length > 0);
-      if (groups.length === 0) continue;
-      round = await startRound({ groups, mentions, ledger, sweep }, round?.snapshot);
-      await deleteAndCheck(round);
-      round.copies.release();
-    }
-    await changeMarks(plan.markChanges, ledger, sweep);
-  } catch (error) {
-    ledger.stop(error);
-  }
+  const stop = (error: unknown): void => ledger.stop(error);
+  const changing = (wanted: MarkChange['change']): Promise<void> =>
+    changeMarks(
+      plan.markChanges.filter(({ change }) => change === wanted),
+      ledger,
+      sweep,
+    ).catch(stop);
+  await checkPermissions(plan, sweep).catch(stop);
+  // A mark that stays on an object in use would cost it its next grace period, so those go at once. No delete waits.
+  await Promise.all([changing('unmark'), deleteInRounds(plan.mentions, ledger, sweep).catch(stop)]);
+  await changing('mark');
   return { backup: await closeBackup(ledger, sweep), ...ledger.result() };
+}
+
+async function deleteInRounds(mentions: MentionGraph, ledger: Ledger, sweep: Sweep): Promise<void> {
+  const namersFirst = groupsOf(mentions, ledger.planned).sort((a, b) => a.depth - b.depth);
+  let round: Round | undefined;
+  for (const all of roundsOf(namersFirst, sweep)) {
+    // After an error that stops the run, nothing is pending.
+    const groups = all.filter(({ objects }) => ledger.pending(objects).length > 0);
+    if (groups.length === 0) continue;
+    round = await startRound({ groups, mentions, ledger, sweep }, round?.snapshot);
+    await deleteAndCheck(round);
+    round.copies.release();
+  }
 }
 
 async function deleteAndCheck(round: Round): Promise<void> {
@@ -44,7 +51,7 @@ async function deleteAndCheck(round: Round): Promise<void> {
   const deleteAll = (onRemoved: (object: Generated) => void): Promise<void> =>
     deleteInBatches(round, putBack, onRemoved).catch((error: unknown) => ledger.stop(error));
   if (sweep.settle !== 'none') return whileChecking(round, putBack, sweep.settle, deleteAll);
-  await deleteAll(() => {});
+  await deleteAll((object) => ledger.tickOff(object));
   // Nothing is waited for, but what the run already knows to be needed is not lost in silence.
   await putBack.tryWaiting();
 }

@@ -43,10 +43,12 @@ export async function whileChecking(
       const read: CheckState['fullRead'] = (state.fullRead = { startedAt });
       const { snapshot: fresh, failures, isOutage } = await cluster.readAll(reading.signal);
       [lastFailure] = failures;
-      if (!lastFailure) noteSurvivors(settledBy(startedAt), fresh, round);
-      reconsider(fresh);
       // A whole read covers the deletes that had settled when it started.
-      if (!lastFailure) state.unchecked = state.unchecked.slice(settledBy(startedAt).length);
+      const covered = lastFailure ? [] : settledBy(startedAt);
+      noteSurvivors(covered, fresh, round);
+      reconsider(fresh);
+      for (const object of covered) ledger.tickOff(object);
+      state.unchecked = state.unchecked.slice(covered.length);
       read.endedAt = clock.now();
       state.failing = lastFailure && afterFailure(state, startedAt, clock.now(), isOutage);
       if (isOutage) sweep.onProgress({ step: 'waiting-for-server' });

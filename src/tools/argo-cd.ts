@@ -69,7 +69,8 @@ function wantedBy(app: JsonObject, title: string, isSettled: boolean): Entry[] {
     arrayAt(app, ...path).flatMap((content, index) => {
       if (!isWanted(content)) return [];
       const wording = isUncompared(content) ? title.replace('Argo CD', 'Argo CD cannot compare') : words;
-      return { path: [...path, index], content, namespace: stringAt(content, 'namespace'), wording };
+      const onlyKeeps = path === LAST_SYNC || (isForPruning(content) && !isUncompared(content));
+      return { path: [...path, index], content, namespace: stringAt(content, 'namespace'), wording, onlyKeeps };
     });
   const isBusy = isSyncing(app);
   // Only under auto-sync is what was last compared also what is deployed.

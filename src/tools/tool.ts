@@ -52,6 +52,8 @@ export interface Entry {
   namespace?: string;
   /** Why the object stays, as in `wanted by Argo CD app shop`. */
   wording: string;
+  /** The tool may still want it, which does not show that its family is in use. */
+  onlyKeeps?: boolean;
 }
 
 export type SettingsOf = (id: string) => Readonly<Record<string, string>> | undefined;

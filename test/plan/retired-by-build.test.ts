@@ -30,6 +30,7 @@ test.for([
   ['its workload uses another version', BUILD, [...app, ...keys, deployment('shop', 'web', [app[3], keys[1]], { limit: 10 })]],
   ['its custom resource uses another version', [...BUILD, widget({ uses: nameOf(app[2]) })], [...CLUSTER, widget({ uses: nameOf(app[1]) })]],
   ['that resource has no namespace in the build', [...BUILD, { ...widget({}), metadata: { name: 'w' } }], [...CLUSTER, widget({ uses: nameOf(app[1]) })]],
+  ['only another of its manifests names the version that its workload uses', [...BUILD, widget({ uses: nameOf(app[1]) })], [...app, ...keys, widget({}), deployment('shop', 'web', [app[1]], { limit: 10 })]],
   ['the kind of a user is not read', [...BUILD, widget({ uses: nameOf(app[2]) })], CLUSTER],
 ])('a build is not applied if %s', ([, build, objects, ...flags]) => {
   expect(deletedAfter(build, objects, ...flags)).toEqual([]);
@@ -85,6 +86,26 @@ describe('--all', () => {
       ]);
     },
   );
+
+  test('takes nothing while Secrets are left unread, since one may name it', () => {
+    const objects = [...app, ...other()];
+    const deleted = (...flags) => deletedAfter([app[3]], objects, '--all', ...flags).length;
+    expect([deleted(), deleted('--kinds=configmaps')]).toEqual([16, 3]);
+  });
+
+  test('does not retire a copy in another namespace that --family happens to name', () => {
+    const copy = config('ConfigMap', 'mon', nameOf(app[0]), { labels: { grafana_dashboard: '1', from: 'shop' } });
+    expect(deletedAfter(BUILD, [...CLUSTER, copy], '--all', '--family=app')).toEqual([nameOf(app[3])]);
+  });
+
+  test('takes the mark off an object of a family that is in use again', () => {
+    const members = other({}, { 'cfg-gc/unused-since': '2025-01-01T00:00:00Z' });
+    const objects = aged([...CLUSTER, ...members, deployment('shop', 'neighbor', [members[12]])]);
+    const { markChanges } = planAfter(BUILD, objects, '--delete-retired', '--all', '--grace=1h').plan;
+    expect(markChanges.filter(({ change }) => change === 'unmark').map(({ object }) => object.name)).toEqual([
+      nameOf(members[12]),
+    ]);
+  });
 
   test('takes nothing if the build is not applied, and nothing without proof', () => {
     expect(

@@ -47,6 +47,16 @@ test('what another rule keeps loses its mark, but only in a run with --grace', a
   ]);
 });
 
+test('a run that is stopped at its first delete has taken the mark off what is in use again', async () => {
+  const { cluster, oldest, newest, revertTo } = clusterWithGarbage();
+  await cluster.run(GRACE);
+  await wait(cluster, 60);
+  revertTo(oldest, newest);
+  cluster.before = (call) =>
+    call === 'readAll' ? cluster.clock.sleep(10) : call === 'delete' && cluster.stop.abort(new Error('stopped'));
+  expect((await cluster.run(GRACE)).names('unmarked')).toEqual([nameOf(oldest)]);
+});
+
 test('unused objects that mention each other wait together, and one that is applied again holds the other', async () => {
   const { cluster, garbage, mention } = clusterWithGarbage('ConfigMap');
   const [a, b, c] = garbage;

@@ -1,6 +1,6 @@
 // The order of the deletes, and how far trouble reaches.
 import { describe, expect, test } from 'vitest';
-import { config, deployment, family, nameOf, namesOf, range } from '../../harness/objects.ts';
+import { config, deployment, family, MANAGED, nameOf, namesOf, range } from '../../harness/objects.ts';
 import { groupsOf } from '../../src/plan/mention-graph.ts';
 import { clusterWithGarbage, MemoryCluster } from '../support/memory-cluster.ts';
 
@@ -27,6 +27,15 @@ test("what names a copy is deleted before the copy's source", async () => {
   cluster.answersDelete = refusing(user);
   const { names, errors } = await cluster.run('--settle=none');
   expect([names('deleted'), errors]).toEqual([[nameOf(unrelated)], []]);
+});
+
+test('an unused copy that may not be deleted does not keep its source', async () => {
+  const { cluster, oldest } = clusterWithGarbage('Secret', 2);
+  const copies = family('Secret', 'child', 'app', 2, { labels: { ...MANAGED, 'hnc.x-k8s.io/inherited-from': 'shop' } });
+  cluster.apply(...copies, deployment('child', 'web', [copies[1]]));
+  cluster.answersDelete = ({ namespace }) => (namespace === 'child' ? REFUSED : undefined);
+  await cluster.run();
+  expect([cluster.has(oldest), cluster.has(copies[0])]).toEqual([false, true]);
 });
 
 describe('a cycle', () => {

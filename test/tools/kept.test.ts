@@ -130,6 +130,13 @@ describe('a namesake in another namespace', () => {
     expect([sourceGoes(metadata), sourceGoes(metadata, { isUsed: false })]).toEqual([false, true]);
   });
 
+  test('keeps its source without letting the rest of an orphaned family go', () => {
+    const sources = family('Secret', 'shop', 'registry', 13);
+    const copy = config('Secret', 'team', nameOf(sources[12]), { labels: { from: 'shop' } });
+    const objects = aged([...sources, copy, deployment('team', 'user', [copy])]);
+    expect([planOf(objects).deleted, planOf(objects, '--delete-orphaned').deleted]).toEqual([[], []]);
+  });
+
   test('keeps nothing if its namespace applied it for itself, or it is of the other kind', () => {
     expect(sourceGoes({ labels: { app: 'web', env: 'team' }, annotations: { note: 'like shop' } })).toBe(true);
     expect(sourceGoes({ labels: { from: 'shop' } }, { kind: 'ConfigMap' })).toBe(true);

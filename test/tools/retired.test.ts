@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { codesOf } from '../../harness/driver.js';
-import { deployment, history, nameOf, revisionName } from '../../harness/objects.ts';
+import { deployment, family, history, nameOf, revisionName } from '../../harness/objects.ts';
 import { application, entryFor, fromArgo, fromFlux, kustomization, writtenBy } from '../support/deployers.ts';
 import { aged, planOf } from '../support/in-memory.ts';
 import { MemoryCluster } from '../support/memory-cluster.ts';
@@ -151,6 +151,14 @@ test('under auto-sync, a commit that only removes a generator retires what the l
   ).toBe('delete');
 });
 
+test("a hook of the last sync stays without letting its family's old versions go", () => {
+  const hooks = family('ConfigMap', 'shop', 'hook', 13);
+  const { app, last, current } = argo();
+  last.syncResult.resources.push(entryFor(hooks[12], { hookType: 'PreSync' }));
+  const objects = aged([...hooks, current, app]);
+  expect([planOf(objects).deleted, planOf(objects, '--delete-orphaned').deleted]).toEqual([[], []]);
+});
+
 test('--delete-orphaned takes nothing that an unsettled Application lists', () => {
   const rendersNothing = changed(argo, ({ app }) => app.status.resources.shift());
   expect([argo(), rendersNothing].map((scene) => verdictOn(scene, '--delete-orphaned').action)).toEqual([
@@ -225,6 +233,22 @@ test('the first hint offers the flag, and explain names each way with its risk',
 
 describe('during a run', () => {
   const reconciling = ({ status }) => (status.conditions[0].status = 'Unknown');
+
+  test.for(['--settle=5s', '--settle=none'])(
+    'a reconciliation does not undo a delete that has had its check (%s)',
+    async (flag) => {
+      const scene = flux();
+      const later = fromFlux('Secret', 'shop', revisionName('other', 1));
+      const cluster = Object.assign(new MemoryCluster([scene.old, later, scene.current, scene.deployer]), {
+        claimedBytes: 2 ** 30,
+        batchSize: 1,
+      });
+      cluster.before = (call, round) =>
+        call === 'readWorkloads' && round === 2 && (reconciling(scene), cluster.apply(scene.deployer));
+      const { names, losses } = await cluster.run('--delete-retired', flag);
+      expect([names('deleted'), names('skipped'), losses]).toEqual([[nameOf(scene.old)], [nameOf(later)], []]);
+    },
+  );
 
   test.for([
     ['readAll', argo, ({ app }) => (app.operation = {})],

@@ -64,7 +64,12 @@ export function policyOf(flags: Flags): Policy {
     trim: flags.trim,
     deleteOrphaned: flags['delete-orphaned'],
     deleteRetired: flags['delete-retired'],
-    all: flags.all ? { families: flags.family } : undefined,
+    all: flags.all
+      ? {
+          families: flags.family,
+          skipsSecrets: !flags.kinds.includes('Secret') || flags['skip-source'].includes('secrets'),
+        }
+      : undefined,
     grace: flags.grace,
     namespaceLimit: flags['namespace-limit'],
   };

@@ -62,7 +62,7 @@ function withheldEvidence(verdicts: readonly Verdict[], retirement: Retirement, 
     const finding = action === 'keep' && retirement.findingOn(object, family, false);
     return finding && 'withheld' in finding ? [finding.withheld] : [];
   });
-  const all = unique([retirement.withheldBuild ?? [], causes].flat());
+  const all = unique([retirement.withheldBuild ?? [], retirement.withheldAll ?? [], causes].flat());
   return all.length === 0 ? undefined : `--delete-retired could not tell what is retired, because ${someOf(all, 3)}.`;
 }
 

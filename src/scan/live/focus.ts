@@ -14,13 +14,11 @@ export interface Focus {
   objects: readonly Generated[];
 }
 
-/** The families of what is going, of what names another generated object, and of the build. */
-export function focusOf(plan: Pick<Plan, 'verdicts' | 'mentions'>, snapshot: Snapshot): Focus {
+/** The families of what is going, and of the build. */
+export function focusOf(plan: Pick<Plan, 'verdicts'>, snapshot: Snapshot): Focus {
   const all = [...snapshot.generated.values()];
-  const bearing = all.filter(
-    (object) => plan.mentions.from.has(object.id) || referencesTo(snapshot, object).some(isDeclared),
-  );
-  const bases = new Set([...toDelete(plan), ...deferredIn(plan), ...bearing].map(({ family }) => family));
+  const declared = all.filter((object) => referencesTo(snapshot, object).some(isDeclared));
+  const bases = new Set([...toDelete(plan), ...deferredIn(plan), ...declared].map(({ family }) => family));
   const known = new Map<string, boolean>();
   const includes = (base: string): boolean => {
     // A mention of `prod-web-HASH` means `web-HASH` only if there is no object with the longer name.
@@ -31,7 +29,7 @@ export function focusOf(plan: Pick<Plan, 'verdicts' | 'mentions'>, snapshot: Sna
   return { namespaces: namespacesOf(toDelete(plan)), includes, objects: all.filter(({ family }) => includes(family)) };
 }
 
-/** One that may have come to mention something, or that a container takes a setting from, is held whatever its family. */
+/** One that may mention something, or that a container takes a setting from, is held whatever its family. */
 export function isInFocus({ generated, summary, settings }: Config, focus: Focus): boolean {
   return !generated || summary !== undefined || settings !== undefined || focus.includes(generated.family);
 }
