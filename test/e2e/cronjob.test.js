@@ -19,6 +19,8 @@ const HOUR = 3600_000;
 const [FIRST_NIGHT, SECOND_NIGHT] = [night(1), night(2)];
 const SETTLE_AND_WAIT_FOR_SERVER = 5 + 4 * 60;
 
+const isAboutPin = ({ message }) => /\bpins?\b.*\blimits?\b/.test(message);
+
 /** Runs the manual's line that starts with `kubectl logs`. There is no kubelet to serve the log, so it comes as input. */
 function deletedNamesIn(log) {
   const [line] = /^kubectl logs .*"deleted".*$/m.exec(readFileSync(join(ROOT, 'docs/cronjob.md'), 'utf8'));
@@ -147,6 +149,19 @@ onClusterWith(
     ['cluster', ['delete']],
   ])('%s with %j is admitted as restricted, and does what it says', doesWhatItSays);
 
+  test("0.2's ClusterRole for configmaps-only can read no Namespace: the run says so, and goes on", async () => {
+    const scene = await restrictedScene({ kinds: ['ConfigMap'] });
+    const { runJob, may } = await deploy('cluster', ['configmaps-only'], 'cfg-gc');
+    const role = await own.api.get(object('rbac.authorization.k8s.io/v1', 'ClusterRole', undefined, 'cfg-gc'));
+    role.rules[1].resources = role.rules[1].resources.filter((resource) => resource !== 'namespaces');
+    await own.api.patch(role, { rules: role.rules });
+    await until('the right to go', async () => !(await may('list', 'namespaces')));
+    const { code, items, unchecked } = await runJob(FIRST_NIGHT);
+    const inScene = { items: items.filter(({ namespace }) => namespace === scene.namespace) };
+    expect([code, named(inScene, 'delete')]).toEqual([0, namesOf(scene.garbage)]);
+    expect(unchecked.filter(isAboutPin)).not.toEqual([]);
+  });
+
   test.concurrent.for([
     ['namespace', []],
     ['namespace', ['delete', 'configmaps-only']],
@@ -158,7 +173,6 @@ onClusterWith(
     const scene = await restrictedScene({ kinds: ['ConfigMap'] });
     await annotateNamespace(scene, { 'cfg-gc/keep': 'true' });
     const { runJob, may } = await deploy('namespace', [], scene.namespace);
-    const isAboutPin = ({ message }) => /\bpin\b.*\blimit\b/.test(message);
     const now = await runJob(FIRST_NIGHT);
     expect([codesOf(now, nameOf(scene.oldest[0])), now.unchecked.filter(isAboutPin)]).toEqual([['pinned'], []]);
 
