@@ -1,4 +1,4 @@
-import { at, stringMapAt, type JsonObject } from '../util/json.ts';
+import { stringMapAt, type JsonObject } from '../util/json.ts';
 import { KEEP_KEY, KEEP_VERSIONS_KEY } from './metadata-keys.ts';
 
 /** What the owner of a generated object or a Namespace asks of cfg-gc. */
@@ -15,10 +15,9 @@ const isWholeNumber = (text: string): boolean => /^\d{1,9}$/.test(text);
 
 /** Where a label and an annotation disagree, the one that keeps more counts. */
 export function wishesIn(metadata: JsonObject): Wishes | undefined {
-  const valuesOf = (key: string): string[] =>
-    ['labels', 'annotations'].flatMap((field) =>
-      at(metadata, field, key) === undefined ? [] : (stringMapAt(metadata, field)[key] ?? []),
-    );
+  const places = [stringMapAt(metadata.labels), stringMapAt(metadata.annotations)];
+  if (!places.some((place) => KEEP_KEY in place || KEEP_VERSIONS_KEY in place)) return undefined;
+  const valuesOf = (key: string): string[] => places.flatMap((place) => place[key] ?? []);
   const pins = valuesOf(KEEP_KEY).filter((value) => value !== 'false');
   const limits = valuesOf(KEEP_VERSIONS_KEY);
   if (pins.length + limits.length === 0) return undefined;

@@ -1,6 +1,6 @@
 import type { Family, Policy } from '../model/plan.ts';
 import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
-import { compareText } from '../util/collections.ts';
+import { compareText, groupBy } from '../util/collections.ts';
 import { limitOf } from './limits.ts';
 import { guessLoadingLabel } from './loaded.ts';
 
@@ -21,10 +21,10 @@ export function familiesOf(
   policy: Policy,
   usesOf: (object: Generated) => Reference[],
 ): Family[] {
-  const groups = new Map<string, Generated[]>();
-  for (const object of objects) groups.set(familyIdOf(object), []);
-  for (const object of snapshot.generated.values()) groups.get(familyIdOf(object))?.push(object);
+  const wanted = new Set(objects.map(({ id }) => id));
+  const groups = groupBy(snapshot.generated.values(), familyIdOf);
   return [...groups]
+    .filter(([, group]) => group.some(({ id }) => wanted.has(id)))
     .sort(([a], [b]) => compareText(a, b))
     .map(([, group]) => {
       const members = group.sort(newestFirst);

@@ -6,14 +6,21 @@ import type { Reference, Referrer } from '../model/snapshot.ts';
 import { objectAt, type JsonObject } from '../util/json.ts';
 import type { NameIndex } from './name-index.ts';
 
+const FIELDS = ['labels', 'annotations'] as const;
+
 /** A label or annotation whose value could be a namespace. Every uid could be one too. */
-export type Origin = readonly [field: 'labels' | 'annotations', key: string, value: string];
+export type Origin = readonly [field: (typeof FIELDS)[number], key: string, value: string];
 
 export function possibleOriginsOf({ metadata }: JsonObject): Origin[] {
   const origins: Origin[] = [];
-  for (const field of ['labels', 'annotations'] as const)
-    for (const [key, value] of Object.entries(objectAt(metadata, field)))
-      if (typeof value === 'string' && value.length < 64 && isNamespaceName(value)) origins.push([field, key, value]);
+  for (const field of FIELDS) {
+    const values = objectAt(metadata, field);
+    for (const key in values) {
+      const value = values[key];
+      if (typeof value === 'string' && !key.startsWith('cfg-gc/') && isNamespaceName(value))
+        origins.push([field, key, value]);
+    }
+  }
   return origins;
 }
 

@@ -2,7 +2,7 @@ import { CONFIG_KINDS, isBuiltIn, isNamespaceName, type ConfigKind } from '../mo
 import { fromLabelSelector, readSelector, type Selector } from '../model/selector.ts';
 import type { LabelConsumer, Referrer } from '../model/snapshot.ts';
 import { consumersIn } from '../tools/registry.ts';
-import type { SettingsOf } from '../tools/tool.ts';
+import type { Settings } from '../tools/tool.ts';
 import { arrayAt, at, isObject, stringAt, type JsonObject } from '../util/json.ts';
 
 export interface FoundConsumer extends LabelConsumer {
@@ -21,12 +21,12 @@ export function labelConsumersIn(
   object: JsonObject,
   referrer: Referrer,
   podSpec: unknown,
-  settingsOf: SettingsOf,
+  settings: Settings,
 ): FoundConsumer[] {
   if (referrer.group === 'admissionregistration.k8s.io') return bindingSelector(object, referrer);
   if (!podSpec && isBuiltIn(referrer)) return [];
   const containers = [...arrayAt(podSpec, 'containers'), ...arrayAt(podSpec, 'initContainers')];
-  const sidecars = containers.flatMap((container) => consumersIn(container, referrer, settingsOf));
+  const sidecars = containers.flatMap((container) => consumersIn(container, referrer, settings));
   return isBuiltIn(referrer) ? sidecars : [...sidecars, ...customSelectors(object, referrer)];
 }
 

@@ -5,7 +5,7 @@ import { configKindOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
 import { wishesIn, type Wishes } from '../model/wishes.ts';
 import { copyingOf, packingOf, readOwnObject } from '../tools/registry.ts';
-import type { Copying, SettingsOf, Unpacked } from '../tools/tool.ts';
+import type { Copying, Settings, Unpacked } from '../tools/tool.ts';
 import { at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 import { decodeData } from './encoded-data.ts';
 import { mentionsInOwnObject } from './inventory.ts';
@@ -43,11 +43,11 @@ export interface Summary extends PossibleMentions {
 interface Helps {
   /** Spares unpacking the object here. */
   unpacked?: Unpacked;
-  settingsOf?: SettingsOf;
+  settings?: Settings;
 }
 
 const LAST_APPLIED = formatPath(['metadata', 'annotations', LAST_APPLIED_ANNOTATION]);
-const NO_SETTINGS: SettingsOf = () => undefined;
+const NO_SETTINGS: Settings = new Map();
 
 /** `endings` is a pattern for the places in a text where a generated name may end. */
 export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, helps: Helps = {}): Summary {
@@ -75,7 +75,7 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
       object,
       referrer,
       podSpec && at(object, ...podSpec),
-      helps.settingsOf ?? NO_SETTINGS,
+      helps.settings ?? NO_SETTINGS,
     ),
     labelKeys: podSpec && !referrer.owner ? labelKeysOf(object, podSpec) : undefined,
     runsOn: revisionOfPod(object, referrer),

@@ -20,7 +20,7 @@ import { NameIndex } from '../references/name-index.ts';
 import { danglingReferencesIn, referencesIn } from '../references/resolve.ts';
 import { summarize, type Details, type Summary } from '../references/summary.ts';
 import { settingsIn } from '../tools/registry.ts';
-import type { SettingsOf, Unpacked } from '../tools/tool.ts';
+import type { Settings, Unpacked } from '../tools/tool.ts';
 import { sharing } from '../util/collections.ts';
 import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
@@ -98,7 +98,7 @@ export function searcherFor(
   present: ReadonlySet<string>,
   isNamespaced: ReadonlyMap<string, boolean>,
   scope: Scope,
-  settingsOf?: SettingsOf,
+  settings?: Settings,
 ): Searcher {
   const targets = (scope.alsoSearched ?? []).filter(({ id }) => !present.has(id)).concat(generated);
   const inventory = { index: new NameIndex(targets), present, isNamespaced };
@@ -138,8 +138,9 @@ export function searcherFor(
     );
   };
   return {
-    search: (type, object) => resolve(summarize(type, object, endings, { settingsOf })),
+    search: (type, object) => resolve(summarize(type, object, endings, { settings })),
     searchConfig: ({ id, summary, origins }) => {
+      if (origins.length === 0) return summary && resolve(summary);
       const asReferrer = (): Referrer => summary?.details.referrer ?? { ...objectNameOf(id), id, role: 'other' };
       const sources = sourcesOf(id, origins, inventory.index, asReferrer);
       if (summary) return resolve(summary, sources);
@@ -153,9 +154,8 @@ export function generatedIn(configs: readonly Config[]): Generated[] {
   return configs.flatMap(({ generated }) => generated ?? []);
 }
 
-export function settingsAmong(configs: readonly Config[]): SettingsOf {
-  const byId = new Map(configs.filter(({ settings }) => settings).map(({ id, settings }) => [id, settings]));
-  return (id) => byId.get(id);
+export function settingsAmong(configs: readonly Config[]): Settings {
+  return new Map(configs.flatMap(({ id, settings }) => (settings ? [[id, settings]] : [])));
 }
 
 export function labeledIn(configs: readonly Config[]): ConfigName[] {

@@ -7,7 +7,7 @@ import { groupBy } from '../util/collections.ts';
 import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
 import * as all from './all.ts';
-import type { Copying, Markers, OwnObject, Packing, SettingsOf, Tool } from './tool.ts';
+import type { Copying, Markers, OwnObject, Packing, Settings, Tool } from './tool.ts';
 
 const TOOLS: readonly Tool[] = Object.values(all);
 
@@ -34,12 +34,19 @@ const joined = (markers: readonly Markers[]): Map<string, [string, RegExp][]> =>
   );
 const [TRACKERS, KEEPERS, CLAIMS] = [joined(every('tracksBy')), joined(every('keepsBy')), every('claimOn')];
 
+function isMarker(markers: typeof TRACKERS, key: string, value = ''): boolean {
+  return markers.get(key)?.some(([, test]) => test.test(value)) ?? false;
+}
+
 /** Undefined for an object that says nothing to any tool. */
 export function trackingOf(kind: ConfigKind, metadata: JsonObject): Tracking | undefined {
-  const entries = ['labels', 'annotations'].flatMap((field) => Object.entries(stringMapAt(metadata, field)));
-  const has = (markers: typeof TRACKERS): boolean =>
-    entries.some(([key, value]) => markers.get(key)?.some(([, test]) => test.test(value)));
-  const [isTracked, hasKeepMarker] = [has(TRACKERS), has(KEEPERS)];
+  let [isTracked, hasKeepMarker] = [false, false];
+  for (const values of [stringMapAt(metadata.labels), stringMapAt(metadata.annotations)]) {
+    for (const key in values) {
+      isTracked ||= isMarker(TRACKERS, key, values[key]);
+      hasKeepMarker ||= isMarker(KEEPERS, key, values[key]);
+    }
+  }
   if (!isTracked && !hasKeepMarker) return undefined;
   return { isTracked, hasKeepMarker, claims: CLAIMS.flatMap((claimOn) => claimOn(kind, metadata) ?? []) };
 }
@@ -53,8 +60,8 @@ export function loadedLabelAmong(labels: Labels): string | undefined {
 const [CONSUMERS, SETTING_KEYS] = [every('consumersIn'), every('settingKeys')];
 const LONGEST_SETTING = 2000;
 
-export function consumersIn(container: unknown, referrer: Referrer, settingsOf: SettingsOf): LabelConsumer[] {
-  return CONSUMERS.flatMap((find) => find(container, referrer, settingsOf));
+export function consumersIn(container: unknown, referrer: Referrer, settings: Settings): LabelConsumer[] {
+  return CONSUMERS.flatMap((find) => find(container, referrer, settings));
 }
 
 /** The few entries of a ConfigMap or Secret that `consumersIn` may ask for, since all the rest is dropped on arrival. */

@@ -3,7 +3,7 @@ import { CONFIG_KINDS, idOf, isNamespaceName, type ConfigKind, type Namespaces }
 import { readSelector } from '../model/selector.ts';
 import type { LabelConsumer, Referrer } from '../model/snapshot.ts';
 import { arrayAt, at, stringAt } from '../util/json.ts';
-import type { SettingsOf, Tool } from './tool.ts';
+import type { Settings, Tool } from './tool.ts';
 
 export const sidecar: Tool = {
   loadsLabels: ['grafana_dashboard', 'grafana_datasource', 'grafana_alert', 'loki_rule'],
@@ -14,8 +14,8 @@ export const sidecar: Tool = {
 const UNKNOWN = Symbol('unknown');
 const REF_PREFIX: Record<ConfigKind, string> = { ConfigMap: 'configMap', Secret: 'secret' };
 
-function consumersIn(container: unknown, referrer: Referrer, settingsOf: SettingsOf): LabelConsumer[] {
-  return labelsOf(container, referrer, settingsOf).flatMap((label): LabelConsumer[] => {
+function consumersIn(container: unknown, referrer: Referrer, settings: Settings): LabelConsumer[] {
+  return labelsOf(container, referrer, settings).flatMap((label): LabelConsumer[] => {
     const consumer = { referrer, kinds: CONFIG_KINDS, namespaces: namespacesOf(container, referrer) };
     if (label === UNKNOWN) return [{ ...consumer, selector: [], isGuess: true }];
     // The sidecar sends both to the server as they are, so either may hold more of a selector than its name says.
@@ -26,18 +26,19 @@ function consumersIn(container: unknown, referrer: Referrer, settingsOf: Setting
 }
 
 /** What `LABEL` may be. */
-function labelsOf(container: unknown, { namespace }: Referrer, settingsOf: SettingsOf): (string | typeof UNKNOWN)[] {
+function labelsOf(container: unknown, { namespace }: Referrer, settings: Settings): (string | typeof UNKNOWN)[] {
   const valuesIn = (holder: unknown, suffix: string, keyIn: (ref: unknown) => string | undefined): string[] =>
     CONFIG_KINDS.flatMap((kind) => {
       const ref = at(holder, REF_PREFIX[kind] + suffix);
       const [name, key] = [stringAt(ref, 'name'), keyIn(ref)];
-      return (name && key && stringAt(settingsOf(idOf({ kind, namespace, name })), key)?.trim()) || [];
+      return (name && key && stringAt(settings.get(idOf({ kind, namespace, name })), key)?.trim()) || [];
     });
   const variable = variableOf(container, 'LABEL');
   const literal = stringAt(variable, 'value');
   if (literal !== undefined) return [literal.includes('$(') ? UNKNOWN : literal];
   if (at(variable, 'valueFrom'))
     return [valuesIn(at(variable, 'valueFrom'), 'KeyRef', (ref) => stringAt(ref, 'key'))[0] ?? UNKNOWN];
+  if (settings.size === 0) return [];
   // With a prefix, the variable has another name.
   const sources = arrayAt(container, 'envFrom').filter((source) => stringAt(source, 'prefix') === undefined);
   return sources.flatMap((source) => valuesIn(source, 'Ref', () => 'LABEL'));

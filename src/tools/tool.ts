@@ -23,8 +23,8 @@ export interface Tool {
 
   /** It loads whatever has one of these labels, in any namespace. */
   loadsLabels?: readonly string[];
-  /** What a container picks by label. `settingsOf` gives the entries of a ConfigMap or Secret that match `settingKeys`. */
-  consumersIn?: (container: unknown, referrer: Referrer, settingsOf: SettingsOf) => LabelConsumer[];
+  /** What a container picks by label. `settings` has the entries of a ConfigMap or Secret that match `settingKeys`. */
+  consumersIn?: (container: unknown, referrer: Referrer, settings: Settings) => LabelConsumer[];
   settingKeys?: RegExp;
 
   /** Its ConfigMaps and Secrets that are never deleted. */
@@ -56,7 +56,8 @@ export interface Entry {
   onlyKeeps?: boolean;
 }
 
-export type SettingsOf = (id: string) => Readonly<Record<string, string>> | undefined;
+/** By the id of a ConfigMap or Secret. */
+export type Settings = ReadonlyMap<string, Readonly<Record<string, string>>>;
 
 /** The unpacked text, or undefined if it cannot be had. */
 export interface Unpacked {

@@ -15,11 +15,11 @@ onCluster.concurrent('selection and output', () => {
   });
 
   test('-A prunes all namespaces but the excluded one, and shows only the rows to delete', async () => {
-    const labels = { suite: scene.namespace };
+    const labels = { suite: `of-${scene.namespace}` };
     const scenes = await Promise.all(
       range(1, 3).map(() => sceneWithGarbage(cluster, { labels, kinds: ['ConfigMap'], size: 2 })),
     );
-    const flags = ['-A', '-l', `suite=${scene.namespace}`, '--exclude-namespace', scenes[2].namespace];
+    const flags = ['-A', '-l', `suite=${labels.suite}`, '--exclude-namespace', scenes[2].namespace];
     const { stdout } = await cluster.cfgGc([...flags, ...NOW]);
     expect(
       stdout

@@ -5,6 +5,7 @@ import { cluster, onCluster } from '../support/cluster.js';
 import { named, NOW } from '../../harness/driver.js';
 import { FAULTS, runBehindProxy, startProxy } from '../../harness/fault-proxy.js';
 import { nameOf, namesOf } from '../../harness/objects.ts';
+import { until } from '../../harness/processes.js';
 import { sceneWithGarbage } from '../support/scenes.js';
 
 onCluster.concurrent('a run that is stopped', () => {
@@ -15,9 +16,12 @@ onCluster.concurrent('a run that is stopped', () => {
     const scene = await sceneWithGarbage(cluster, { size: 40, kinds: ['Secret'] });
     let wanted;
     let stopping;
+    let underWay = 0;
     const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async ({ method, resource }, child) => {
       if (method !== 'DELETE') return;
       wanted ??= scene.garbage.find((each) => nameOf(each) === resource);
+      underWay++;
+      await until('all lanes to be deleting', () => underWay >= 16);
       // Impatient people send it twice.
       await (stopping ??= scene
         .revertTo([wanted])
@@ -59,11 +63,11 @@ onCluster.concurrent('a run that is stopped', () => {
   const nth = (n, matches) => (request, seen) => matches(request) && seen.filter(matches).length === n;
   test.for([
     ['the check for create', nth(1, ({ method }) => method === 'POST'), false],
-    ['the backup', nth(3, ({ resource }) => resource === 'configmaps'), false],
-    ['the re-check', nth(2, ({ path }) => path === '/api/v1/pods'), false],
+    ['the read for the backup', nth(3, ({ resource }) => resource === 'configmaps'), false],
+    ['the re-check', nth(2, ({ path }) => path === '/apis/batch/v1/jobs'), false],
     ['the first delete', nth(1, ({ method }) => method === 'DELETE'), true],
     ['a later delete', nth(18, ({ method }) => method === 'DELETE'), true],
-    ['the read after deleting', nth(3, ({ path }) => path === '/api/v1/pods'), true],
+    ['the read after deleting', nth(3, ({ path }) => path === '/apis/batch/v1/jobs'), true],
   ])('by SIGKILL at %s leaves a backup of every ConfigMap that it deleted', async ([, isMoment, hasDeleted]) => {
     const scene = await sceneWithGarbage(cluster, { size: 25, kinds: ['ConfigMap'] });
     const forwarded = [];

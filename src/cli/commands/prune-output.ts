@@ -140,9 +140,8 @@ function showFailures(plan: Plan, result: SweepResult, opening: string, terminal
   const failed = withOutcome(plan, result, 'failed', 'unknown');
   const outcome = result.outcomes.get(failed[0]?.id ?? '');
   if (!outcome || !('error' in outcome)) return;
-  terminal.fail(
-    new Failure(`${opening} ${someOf(failed.map(kindAndName), 1)}: ${outcome.error}; fix that, and run again`),
-  );
+  const names = failed.map((object) => `${kindAndName(object)} in ${object.namespace}`);
+  terminal.fail(new Failure(`${opening} ${someOf(names, 1)}: ${outcome.error}; fix that, and run again`));
 }
 
 export function showHints(hints: readonly Hint[], terminal: Terminal): void {

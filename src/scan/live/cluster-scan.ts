@@ -12,7 +12,7 @@ import {
   type ConfigKind,
 } from '../../model/names.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import type { SettingsOf } from '../../tools/tool.ts';
+import type { Settings } from '../../tools/tool.ts';
 import { unique } from '../../util/collections.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { cancelling, whenReady } from '../../util/waiting.ts';
@@ -41,7 +41,7 @@ export interface ClusterScan {
   /** The API groups whose kinds discovery could not tell. */
   brokenGroups: readonly string[];
   large: LargeConfigs;
-  settingsOf?: SettingsOf;
+  settings?: Settings;
   /** What was found in the Pods, for a later scan that leaves most of them out. */
   pods: readonly Searched[];
   /** The namespaces whose own Namespace could be neither listed nor read. */
@@ -87,13 +87,13 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
     const configs = configReads.flatMap(({ results }) => results);
     const generated = generatedIn(configs);
     const present = new Set(configs.map(({ id }) => id));
-    const settingsOf = settingsAmong(configs);
+    const settings = settingsAmong(configs);
     const { search, searchConfig, declared } = searcherFor(
       generated,
       present,
       scopesOf(additional.resources),
       scope,
-      settingsOf,
+      settings,
     );
     const readAgain = pass.isOverBudget
       ? configReads.filter(({ namespacesRead }) => namespacesRead > 0).map(({ source }) => source)
@@ -136,7 +136,7 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
       }),
       scope,
       large: pass.large,
-      settingsOf,
+      settings,
       pods: unique(otherReads.find(({ source }) => isPods(source))?.results ?? []),
       unreadNamespaces: byName.forbidden,
       reads: reads.map(({ source, extent, namespacesRead, size }) => ({ source, extent, namespacesRead, size })),

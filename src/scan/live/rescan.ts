@@ -96,7 +96,7 @@ export async function scanWorkloads(
     known.present,
     scopesOf(reads.map(({ source }) => source)),
     scope,
-    earlier.settingsOf,
+    earlier.settings,
   );
   const failures = new Map<Resource, Error>();
   const read = async ({ source, namespaces }: (typeof lists)[number]): Promise<Searched[]> => {
