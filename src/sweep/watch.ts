@@ -29,8 +29,12 @@ export async function whileChecking(
   const [reading, everything] = [new AbortController(), new AbortController()];
   setMaxListeners(0, reading.signal, everything.signal);
   let lastFailure: Error | undefined;
-  let nap = new AbortController();
-  const wake = (): void => nap.abort(null);
+  let nap = { until: 0, alarm: new AbortController() };
+  const whatNext = (): ReturnType<typeof nextAction> => nextAction({ ...state, putBack: putBack.state }, clock.now());
+  const wake = (): void => {
+    const next = whatNext();
+    if (typeof next === 'string' || next.waitUntil < nap.until) nap.alarm.abort(null);
+  };
   const settledBy = (time: number): Generated[] =>
     state.unchecked.filter(({ settledAt }) => settledAt <= time).map(({ object }) => object);
   const reconsider = (fresh: Snapshot): void => putBack.reconsider(merge(snapshot, fresh), fresh);
@@ -98,11 +102,13 @@ export async function whileChecking(
   });
 
   for (;;) {
-    state.putBack = putBack.state;
-    const action = nextAction(state, clock.now());
+    const action = whatNext();
     if (action === 'end') break;
     if (typeof action === 'string') start(actions[action]);
-    else await clock.sleep(action.waitUntil - clock.now(), (nap = new AbortController()).signal);
+    else {
+      nap = { until: action.waitUntil, alarm: new AbortController() };
+      await clock.sleep(nap.until - clock.now(), nap.alarm.signal);
+    }
   }
   everything.abort(tooLate());
   await Promise.all(tasks);
