@@ -5,7 +5,7 @@ import { isObject, objectAt, parseJson, type JsonObject } from '../util/json.ts'
 import type { Backup, Sweep, Taking } from './ports.ts';
 
 /** The most that is held in memory at a time. */
-const ROUND_BYTES = 64 * 2 ** 20;
+const ROUND_BYTES = 48 * 2 ** 20;
 
 /** What may have to be put back or saved, and the backup cannot give back. A cycle that breaks is always put back. */
 function heldIn({ objects }: Group, { backup, settle }: Sweep): Generated[] {

@@ -19,7 +19,7 @@ export class WayBack {
   private readonly commits = new Map<string, Promise<void>>();
   private readonly dryRuns = new Map<Generated, Promise<Refusal | undefined>>();
   private readonly quotas = new Map<string, Promise<boolean>>();
-  private readonly largeRequests = pLimit(3);
+  private readonly largeRequests = pLimit(2);
 
   constructor(copies: Copies, ledger: Ledger, sweep: Sweep) {
     this.copies = copies;

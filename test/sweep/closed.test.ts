@@ -30,7 +30,7 @@ const scene = fc.record({
     { minLength: 1, maxLength: 3 },
   ),
   batchSize: fc.constantFrom(1, 3, 500),
-  // Three to a round, or all in one.
+  // A few to a round, or all in one.
   claimedBytes: fc.constantFrom(10 * 2 ** 20, 20 * 2 ** 20, 1),
   settles: fc.boolean(),
   flags: fc.constantFrom([], [], ['--no-backup'], ['--backup-recipient=age1']),

@@ -220,13 +220,13 @@ describe('the gap', () => {
   });
 });
 
-test('large Secrets are held 64 MiB at a time, and each round is checked before the next', async () => {
+test('large Secrets are held 48 MiB at a time, and each round is checked before the next', async () => {
   const { cluster, garbage, newest } = clusterWithGarbage('Secret', 401);
   cluster.claimedBytes = 933_000;
   const reverted = garbage[399];
   atFirstDelete(cluster, () => cluster.apply(deployment('shop', 'web', [reverted, newest])));
   const { names } = await cluster.run();
   const held = cluster.taken.map((amount) => amount * 933_000);
-  expect([held.length > 5, Math.max(...held) <= 64 * 2 ** 20]).toEqual([true, true]);
+  expect([held.length > 5, Math.max(...held) <= 48 * 2 ** 20]).toEqual([true, true]);
   expect([names('restored'), names('deleted').length]).toEqual([namesOf([reverted]), 399]);
 });
