@@ -42,7 +42,7 @@ export interface Group {
 export function groupsOf(graph: MentionGraph, objects: readonly Generated[]): Group[] {
   const byId = new Map(objects.map((object) => [object.id, object]));
   const namersOf = ({ id }: Generated): Generated[] =>
-    namersThroughCopies(graph, id).flatMap((namer) => byId.get(namer) ?? []);
+    mentionsThroughCopies(graph, id).flatMap(({ referrer }) => byId.get(referrer.id) ?? []);
   const groupOf = new Map<Generated, Group>();
   return cyclesAmong(objects, namersOf).map((members) => {
     const namers = members.flatMap(namersOf).flatMap((namer) => groupOf.get(namer) ?? []);
@@ -53,16 +53,16 @@ export function groupsOf(graph: MentionGraph, objects: readonly Generated[]): Gr
 }
 
 /** A copy goes with its source, so what names the copy needs the source too. The copy itself does not. */
-function namersThroughCopies(graph: MentionGraph, id: string): string[] {
-  const namers: string[] = [];
+export function mentionsThroughCopies(graph: MentionGraph, id: string): Reference[] {
+  const mentions: Reference[] = [];
   const copies = new Set([id]);
   for (const copy of copies) {
-    for (const { referrer, whileUsed } of graph.to.get(copy) ?? []) {
-      if (whileUsed) copies.add(referrer.id);
-      else namers.push(referrer.id);
+    for (const mention of graph.to.get(copy) ?? []) {
+      if (mention.whileUsed) copies.add(mention.referrer.id);
+      else mentions.push(mention);
     }
   }
-  return namers;
+  return mentions;
 }
 
 /** Tarjan's strongly connected components, each after those it leads to. It does not recurse, since a chain may be long. */

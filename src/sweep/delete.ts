@@ -2,6 +2,7 @@ import { merge } from '../model/merge.ts';
 import { kindAndName, namespacesOf } from '../model/names.ts';
 import { isRemoved } from '../model/outcome.ts';
 import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { mentionsThroughCopies } from '../plan/mention-graph.ts';
 import { chunks, groupBy } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { inLanes } from './lanes.ts';
@@ -86,7 +87,7 @@ function keepWhatStaysWhole(objects: readonly Generated[], { mentions, ledger, p
   if (objects.length === 1 || objects.every((object) => ledger.isGone(object))) return;
   const ids = new Set(objects.map(({ id }) => id));
   for (const object of objects) {
-    const reference = mentions.to.get(object.id)?.find(({ referrer }) => ids.has(referrer.id));
+    const reference = mentionsThroughCopies(mentions, object.id).find(({ referrer }) => ids.has(referrer.id));
     if (!reference) continue;
     ledger.spare(object, { code: 'mentioned', reference });
     putBack.add(object, { code: 'mentioned', reference });

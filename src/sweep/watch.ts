@@ -24,13 +24,15 @@ export async function whileChecking(
     settle,
     readTime,
     unchecked: [],
-    putBack: putBack.state,
+    get putBack() {
+      return putBack.state;
+    },
   };
   const [reading, everything] = [new AbortController(), new AbortController()];
   setMaxListeners(0, reading.signal, everything.signal);
   let lastFailure: Error | undefined;
   let nap = { until: 0, alarm: new AbortController() };
-  const whatNext = (): ReturnType<typeof nextAction> => nextAction({ ...state, putBack: putBack.state }, clock.now());
+  const whatNext = (): ReturnType<typeof nextAction> => nextAction(state, clock.now());
   const wake = (): void => {
     const next = whatNext();
     if (typeof next === 'string' || next.waitUntil < nap.until) nap.alarm.abort(null);

@@ -64,6 +64,24 @@ describe('a cycle', () => {
     const { losses } = await cluster.run('--settle=none');
     expect([garbage.map(cluster.has), losses, cluster.listed.size]).toEqual([[true, true, true], [], 0]);
   });
+
+  test.for([0, 1])('is whole again if it runs through copies, and its object %i is refused', async (index) => {
+    const cluster = new MemoryCluster();
+    const [shop, team] = ['shop', 'team'].map((namespace) => family('Secret', namespace, namespace, 2));
+    const garbage = [shop[0], team[0]];
+    for (const [[old, newest], [other]] of [
+      [shop, team],
+      [team, shop],
+    ]) {
+      const { namespace } = old.metadata;
+      old.data = { value: btoa(nameOf(other)) };
+      const copy = config('Secret', namespace, nameOf(other), { labels: { from: other.metadata.namespace } });
+      cluster.apply(old, newest, copy, deployment(namespace, 'web', [newest]));
+    }
+    cluster.answersDelete = (object, dryRun) => (dryRun ? undefined : refusing(garbage[index])(object));
+    const { names } = await cluster.run('--settle=none');
+    expect([names('failed'), garbage.map(cluster.has)]).toEqual([[nameOf(garbage[index])], [true, true]]);
+  });
 });
 
 test('a chain of any length is put in order', () => {

@@ -14,7 +14,7 @@ import { Failure } from '../../util/failure.ts';
 import { FORMAT_VERSION } from '../format.ts';
 import { parseKey, type Pieces } from './layout.ts';
 
-export const MOST_NAMESPACE_BYTES = 32 * 2 ** 20;
+const MOST_NAMESPACE_BYTES = 32 * 2 ** 20;
 const MOST_SECRET_BYTES = 2 ** 20;
 const MOST_CONFLICTS = 20;
 
