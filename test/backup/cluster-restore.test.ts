@@ -83,6 +83,16 @@ describe('finding it', () => {
       );
   });
 
+  test("suggests -n to someone who may not list the Secrets of the context's namespace", async () => {
+    const { server, restore } = await scene();
+    const { run } = await writeInCluster(server, [web]);
+    server.intercept = () => [403];
+    for (const args of [['--list'], ['cm/web', '--yes'], [run, '--yes']]) {
+      expect((await restore(...args)).stderr).toContain('; name your own namespace with -n, or ask someone');
+      expect((await restore(...args, '-n', 'shop')).stderr).toContain('; ask someone');
+    }
+  });
+
   test('--list has both stores, and --since the recent runs', async () => {
     const { server, dir, report, restore, here } = await scene();
     const old = await writeInCluster(server, [web], { age: 9 * DAY });

@@ -148,8 +148,10 @@ export function couldBeInSecrets(unread: ReadonlyMap<string | undefined, string>
       ? "searched only the context's namespace, since you may not list Secrets in all; a backup could be in another, which -n would search"
       : couldBeInCluster(cause);
   const place = `${names.length === 1 ? 'namespace' : 'the namespaces'} ${someOf(names, 3)}`;
-  const remedy = cause === FORBIDDEN ? '; ask someone who may list them' : '';
-  return `a backup could be in the Secrets of ${place}, which were not searched (${cause})${remedy}`;
+  const doubt = `a backup could be in the Secrets of ${place}, which were not searched (${cause})`;
+  if (cause !== FORBIDDEN) return doubt;
+  const nameYourOwn = unread.has(undefined) ? 'name your own namespace with -n, or ' : '';
+  return `${doubt}; ${nameYourOwn}ask someone who may list them`;
 }
 
 export function inNamespace(namespace: string | undefined): string {
