@@ -4,7 +4,8 @@ import { codesOf, NOW, PREVIEW } from '../../harness/driver.js';
 import { runBehindProxy } from '../../harness/fault-proxy.js';
 import { config, revisionName } from '../../harness/objects.ts';
 import { succeed } from '../../harness/processes.js';
-import { afterPlan, before, webRolledOut } from '../support/versions.js';
+import { afterPlan, before } from '../../harness/moments.js';
+import { webRolledOut } from '../support/versions.js';
 import {
   AUTO_PRUNE,
   cluster,

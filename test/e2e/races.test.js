@@ -5,25 +5,16 @@ import { custom } from '../../harness/custom-kinds.js';
 import { named, NOW } from '../../harness/driver.js';
 import { runBehindProxy } from '../../harness/fault-proxy.js';
 import { kustomizeApp } from '../../harness/kustomize-app.js';
+import { afterPlan, atDelete, before, duringBackup } from '../../harness/moments.js';
 import { config, deployment, family, nameOf, namesOf } from '../../harness/objects.ts';
 import { sceneWithGarbage } from '../support/scenes.js';
 
 const { api } = cluster;
 
-/** Holds back the requests that match, until `act` has run once. */
-function before(matches, act) {
-  let done;
-  return async (request) => void (matches(request) && (await (done ??= act())));
-}
-
-const afterPlan = ({ resource }) => resource === 'selfsubjectaccessreviews';
-const atBatchRead = ({ path, round }) => /namespaces\/.*\/deployments$/.test(path) && round === 2;
-const atDelete = ({ method }) => method === 'DELETE';
-
 onCluster.concurrent('a revert in flight, by kubectl apply -k', () => {
   test.for([
     ['before the re-check', afterPlan, 'skipped', []],
-    ['between the re-check and the read for its batch', atBatchRead, 'skipped', []],
+    ['while the backup is written', duringBackup, 'skipped', []],
     ['between the last read and the DELETE', atDelete, 'restored', []],
     ['between the last read and the DELETE, without a backup', atDelete, 'restored', ['--no-backup']],
   ])('%s', async ([, moment, outcome, flags]) => {
@@ -73,7 +64,7 @@ onCluster.concurrent('changes during a run', () => {
   });
 
   test.for([
-    ['spared', atBatchRead, 'skipped'],
+    ['spared', duringBackup, 'skipped'],
     ['put back', atDelete, 'restored'],
   ])('what a reverted ConfigMap mentions is %s with it', async ([, moment, outcome]) => {
     const namespace = await cluster.namespace();

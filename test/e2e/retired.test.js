@@ -9,7 +9,8 @@ import { runBehindProxy } from '../../harness/fault-proxy.js';
 import { config, deployment, nameOf, object, podSpec } from '../../harness/objects.ts';
 import { succeed, until } from '../../harness/processes.js';
 import { cluster, onCluster } from '../support/cluster.js';
-import { afterPlan, before, generators, nextSecond, versionsIn, web, webRolledOut } from '../support/versions.js';
+import { afterPlan, before } from '../../harness/moments.js';
+import { generators, nextSecond, versionsIn, web, webRolledOut } from '../support/versions.js';
 
 const { api } = cluster;
 const RETIRE = ['--delete-retired', ...NOW];

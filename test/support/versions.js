@@ -52,11 +52,3 @@ export async function versionsIn(api, namespace) {
     with: (state, report) => ids.filter((id) => named(report, state).includes(nameOf(objects[id]))),
   };
 }
-
-/** For a proxy: holds back the requests that match, until `act` has run once. */
-export function before(matches, act) {
-  let done;
-  return async (request) => void (matches(request) && (await (done ??= act())));
-}
-
-export const afterPlan = ({ resource }) => resource === 'selfsubjectaccessreviews';
