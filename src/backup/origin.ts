@@ -1,33 +1,42 @@
-// Which cluster a backup is from. A CronJob knows the API server by another URL than the person who restores, and
-// two clusters can have one URL, as they do behind `kubectl proxy`.
-import { Client, type ClusterIdentity } from '../cluster/http/client.ts';
-import { FEW_NAMESPACES, readNamespaceUids, type NamespaceUids } from '../cluster/api/namespace-uids.ts';
-import { namespacesOf, type ConfigName } from '../model/names.ts';
+// Which cluster a backup in a folder is from. A CronJob knows the API server by another URL than the person who
+// restores, and two clusters can have one URL, as they do behind `kubectl proxy`.
+import { setMaxListeners } from 'node:events';
+import { listIn, readNamespaces, type Coverage } from '../cluster/api/namespaces.ts';
+import { coreResource } from '../cluster/api/resources.ts';
+import type { Client, ClusterIdentity } from '../cluster/http/client.ts';
 import { unique } from '../util/collections.ts';
-import type { Manifest } from './format.ts';
-import type { Run } from './reader.ts';
+import { stringAt, type JsonObject } from '../util/json.ts';
+import { cancelling, unlessAborted } from '../util/waiting.ts';
+import type { Manifest, NamespaceUids } from './format.ts';
+import type { Run, RunOrigin } from './reader.ts';
 
-export type Origin = 'this-cluster' | 'other-cluster' | 'unknown';
-
-/** It lasts as long as its cluster, so its uid is still the same when another namespace was created again. */
+/** kube-system lasts as long as its cluster, so its uid is still the same when another namespace was created again. */
 const LASTING_NAMESPACE = 'kube-system';
+const PATIENCE = 10_000;
 
-/** For the manifest of a run that is about to delete these objects. */
+/** For the manifest of a run that deletes in these namespaces. */
 export async function describeCluster(
   client: Client,
-  objects: readonly ConfigName[],
+  namespaces: readonly string[],
   signal: AbortSignal,
 ): Promise<NonNullable<Manifest['cluster']>> {
-  const names = unique([LASTING_NAMESPACE, ...namespacesOf(objects)]);
   return {
     ...(await client.identity()),
     context: client.target.context,
-    namespaces: await readNamespaceUids(client, names, names.slice(0, FEW_NAMESPACES), signal),
+    namespaces: await readUids(client, unique([LASTING_NAMESPACE, ...namespaces]), signal),
   };
 }
 
-export function originOf(run: Run, here: ClusterIdentity, uidsHere: ReadonlyMap<string, NamespaceUids>): Origin {
-  if (run.namespace !== undefined) return 'this-cluster';
+export async function withOrigins(runs: readonly Run[], client: Client, signal: AbortSignal): Promise<Run[]> {
+  if (runs.length === 0) return [];
+  const here = await client.identity();
+  const recorded = unique(runs.flatMap(({ cluster }) => cluster?.namespaces.map(({ name }) => name) ?? []));
+  const uids = new Map((await readUids(client, recorded, signal)).map((each) => [each.name, each]));
+  signal.throwIfAborted();
+  return runs.map((run) => ({ ...run, origin: originOf(run, here, uids) }));
+}
+
+export function originOf(run: Run, here: ClusterIdentity, uidsHere: ReadonlyMap<string, NamespaceUids>): RunOrigin {
   const comparisons = (run.cluster?.namespaces ?? []).flatMap((saved) =>
     (['uid', 'serviceAccountUid'] as const).flatMap((field) => {
       const live = uidsHere.get(saved.name)?.[field];
@@ -43,23 +52,29 @@ export function hasAddress({ cluster }: Run, { server, caSha256 }: ClusterIdenti
   return cluster?.server === server && cluster.caSha256 === caSha256;
 }
 
-/** `preferred` are the namespaces that the user is most likely allowed to read. */
-export async function originsOf(
-  runs: readonly Run[],
-  client: Client,
-  preferred: readonly string[],
-  signal: AbortSignal,
-): Promise<(run: Run) => Origin> {
-  const here = await client.identity();
-  const namespacesIn = ({ cluster }: Run): string[] => cluster?.namespaces.map(({ name }) => name) ?? [];
-  const recorded = new Set(runs.flatMap(namespacesIn));
-  const names = unique([LASTING_NAMESPACE, ...preferred, client.target.namespace, ...recorded]).filter((name) =>
-    recorded.has(name),
-  );
-  // The address must not decide for a run only because nobody asked for its uids.
-  const lists = [names, ...runs.filter((run) => hasAddress(run, here)).map(namespacesIn)];
-  const oneByOne = unique(lists.flatMap((list) => list.slice(0, FEW_NAMESPACES)));
-  const uids = new Map((await readNamespaceUids(client, names, oneByOne, signal)).map((each) => [each.name, each]));
-  signal.throwIfAborted();
-  return (run) => originOf(run, here, uids);
+type Uid = [namespace: string, uid: string | undefined];
+
+/** Gives what it can read, and never fails. */
+async function readUids(client: Client, namespaces: readonly string[], stop: AbortSignal): Promise<NamespaceUids[]> {
+  if (stop.aborted) return [];
+  const deadline = AbortSignal.timeout(PATIENCE);
+  setMaxListeners(0, deadline);
+  const orNone = (reading: Promise<Coverage<Uid>>): Promise<Map<string, string | undefined>> =>
+    unlessAborted(reading, deadline).then(
+      ({ results }) => new Map(results),
+      () => new Map(),
+    );
+  return cancelling(stop, async (signal) => {
+    const [ofNamespaces, ofAccounts] = await Promise.all([
+      orNone(readNamespaces(client, { namespaces, signal }, uidOf)),
+      orNone(listIn(client, coreResource('ServiceAccount'), { namespaces, name: 'default', signal }, uidOf)),
+    ]);
+    return namespaces
+      .map((name) => ({ name, uid: ofNamespaces.get(name), serviceAccountUid: ofAccounts.get(name) }))
+      .filter(({ uid, serviceAccountUid }) => uid ?? serviceAccountUid);
+  });
+}
+
+function uidOf({ metadata }: JsonObject): Uid {
+  return [stringAt(metadata, 'namespace') ?? stringAt(metadata, 'name') ?? '', stringAt(metadata, 'uid')];
 }

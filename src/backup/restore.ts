@@ -1,54 +1,61 @@
-import { Client } from '../cluster/http/client.ts';
+// Creates deleted objects again from their backups: for `restore`, and for a run that repairs a loss.
 import { recreate } from '../cluster/api/recreate.ts';
+import type { Client } from '../cluster/http/client.ts';
 import { idOf } from '../model/names.ts';
 import { groupBy } from '../util/collections.ts';
-import { Failure, messageOf } from '../util/failure.ts';
+import { messageOf } from '../util/failure.ts';
+import type { JsonObject } from '../util/json.ts';
 import { sideBySide } from '../util/waiting.ts';
-import { objectIn, type Contents } from './contents.ts';
 import type { Decrypt } from './encryption.ts';
-import type { Entry } from './format.ts';
-import { readEntries, type Run } from './reader.ts';
-
-const CHANGED = 'the backup changed, or could not be read a second time';
-
-/** An object that a run deleted. */
-export type Restorable = Contents['objects'][number] & { run: Run };
+import { objectIn, readEntries, type DeletedObject } from './reader.ts';
 
 export type RestoreOutcome =
   { code: 'restored'; ownershipError?: string } | { code: 'exists' } | { code: 'failed'; error: string };
 
-export interface RestoreOptions {
-  decrypt?: Decrypt;
-  pin: boolean;
-  dryRun: boolean;
-  signal: AbortSignal;
-  onProgress: (done: number) => void;
+/** The content of each object whose copy can be read, one at a time. */
+export async function* savedContents(
+  objects: readonly DeletedObject[],
+  decrypt?: Decrypt,
+): AsyncGenerator<[DeletedObject, JsonObject]> {
+  for (const [run, group] of groupBy(objects, (object) => object.run)) {
+    const waiting = new Map(group.map((object) => [idOf(object), object]));
+    for await (const entry of readEntries(run)) {
+      const object = waiting.get(idOf(entry));
+      const content = object && (await objectIn(run, entry, decrypt));
+      if (!object || typeof content !== 'object') continue;
+      waiting.delete(idOf(entry));
+      yield [object, content];
+    }
+  }
 }
 
-/** Creates each object from its run's backup. Gives the outcomes by id; what a signal left untried has none. */
+export interface RestoreOptions {
+  decrypt?: Decrypt;
+  pins?: (object: DeletedObject) => boolean;
+  dryRun?: boolean;
+  signal: AbortSignal;
+  onProgress?: (done: number) => void;
+}
+
+/** Gives the outcomes by id. An object that a signal left untried has none. */
 export async function restoreObjects(
-  objects: readonly Restorable[],
+  objects: readonly DeletedObject[],
   client: Client,
-  { decrypt, pin, dryRun, signal, onProgress }: RestoreOptions,
+  { decrypt, pins, dryRun, signal, onProgress }: RestoreOptions,
 ): Promise<Map<string, RestoreOutcome>> {
-  const create = async (run: Run, entry: Entry): Promise<RestoreOutcome> => {
-    const saved = await objectIn(run, entry, decrypt);
-    if (typeof saved === 'string') throw new Failure(CHANGED);
-    const { created, ownershipError } = await recreate(client, entry, saved, { pin, dryRun });
-    return created ? { code: 'restored', ownershipError } : { code: 'exists' };
-  };
   const outcomes = new Map<string, RestoreOutcome>();
-  for (const [run, group] of groupBy(objects, (object) => object.run)) {
-    const waiting = new Set(group.map(idOf));
-    await sideBySide(readEntries(run), async (entry) => {
-      if (signal.aborted || !waiting.delete(idOf(entry))) return;
-      outcomes.set(
-        idOf(entry),
-        await create(run, entry).catch((error: unknown) => ({ code: 'failed', error: messageOf(error) })),
-      );
-      onProgress(outcomes.size);
-    });
-    for (const id of signal.aborted ? [] : waiting) outcomes.set(id, { code: 'failed', error: CHANGED });
-  }
+  await sideBySide(savedContents(objects, decrypt), async ([object, content]) => {
+    if (signal.aborted) return;
+    const outcome = await recreate(client, object, content, { pin: pins?.(object), dryRun }).then(
+      ({ created, ownershipError }): RestoreOutcome =>
+        created ? { code: 'restored', ownershipError } : { code: 'exists' },
+      (error: unknown): RestoreOutcome => ({ code: 'failed', error: messageOf(error) }),
+    );
+    outcomes.set(idOf(object), outcome);
+    onProgress?.(outcomes.size);
+  });
+  for (const id of signal.aborted ? [] : objects.map(idOf))
+    if (!outcomes.has(id))
+      outcomes.set(id, { code: 'failed', error: 'the backup changed, or could not be read a second time' });
   return outcomes;
 }

@@ -4,11 +4,13 @@ import type { Host } from '../util/host.ts';
 import { formatDuration, LONGEST_TIMER } from '../util/units.ts';
 import { VERSION } from '../util/version.ts';
 import { check } from './commands/check.ts';
-import { connect } from './commands/connection.ts';
 import { explain } from './commands/explain.ts';
 import { graph } from './commands/graph.ts';
 import type { Invocation, Report } from './commands/invocation.ts';
-import type { Connection } from './commands/ports.ts';
+import { Client } from '../cluster/http/client.ts';
+import { REAL_PACE } from '../sweep/live-cluster.ts';
+import type { Pace } from '../sweep/ports.ts';
+import type { Flags } from './flags/table.ts';
 import { prune } from './commands/prune.ts';
 import { restore } from './commands/restore.ts';
 import { complete } from './complete.ts';
@@ -16,7 +18,7 @@ import { parseArguments } from './flags/argv.ts';
 import { checkConflicts } from './flags/conflicts.ts';
 import { helpFor, optionsFor } from './flags/help.ts';
 import { parseOperands, parseOptionsOperands } from './flags/operands.ts';
-import { dryRunOf } from './flags/options.ts';
+import { connectionOf, dryRunOf } from './flags/options.ts';
 import type { Command } from './flags/table.ts';
 import { Terminal } from './render/terminal.ts';
 
@@ -28,12 +30,23 @@ const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
   restore,
 };
 
+/** The world outside, for which tests have one in memory. */
+export interface World {
+  connect(flags: Flags, host: Host, log: (line: string) => void): Client;
+  pace: Pace;
+}
+
+const REAL_WORLD: World = {
+  connect: (flags, host, log) => new Client(connectionOf(flags), host, log),
+  pace: REAL_PACE,
+};
+
 /** Runs one command line and gives the exit code. */
-export async function run(argv: readonly string[], host: Host, connectTo = connect): Promise<number> {
+export async function run(argv: readonly string[], host: Host, world = REAL_WORLD): Promise<number> {
   const { signal } = host.stop;
   let terminal = new Terminal(host, { output: documentFormatIn(argv) });
   let dryRun = asksForPreview(argv);
-  let connection: Connection | undefined;
+  let client: Client | undefined;
   let report: Report = {};
   try {
     if (argv[0] === '__complete') return await printed(terminal, await complete(argv.slice(1), host));
@@ -50,21 +63,29 @@ export async function run(argv: readonly string[], host: Host, connectTo = conne
     terminal = new Terminal(host, flags);
     dryRun = dryRunOf(flags) !== 'none';
     if (flags.timeout) stopAfter(flags.timeout, host);
-    const needsNoCluster = flags.filename.length > 0 || flags.list || flags.print;
-    connection = needsNoCluster ? undefined : connectTo(flags, host, terminal.debug);
-    const client = connection?.client;
-    report = await HANDLERS[args.command]({ args, flags, operands, connection, client, host, terminal, signal });
+    client = clientFor(flags, () => world.connect(flags, host, terminal.debug));
+    report = await HANDLERS[args.command]({ args, flags, operands, client, pace: world.pace, host, terminal, signal });
     signal.throwIfAborted();
   } catch (error) {
     terminal.fail(error);
     if (signal.aborted) terminal.fail(signal.reason);
   } finally {
-    connection?.close();
+    client?.close();
   }
   const { findings, ...fields } = report;
-  const target = connection?.target;
+  const target = client?.target;
   const cluster = target && { context: target.context, server: serverName(target.server) };
   return (await terminal.finish({ version: 1, dryRun, items: [], ...cluster, ...fields })) || (findings ? 2 : 0);
+}
+
+/** Saved output needs no cluster, and `restore --list` and `--print` work on a folder without one. */
+function clientFor(flags: Flags, connect: () => Client): Client | undefined {
+  try {
+    return flags.filename.length > 0 ? undefined : connect();
+  } catch (error) {
+    if (error instanceof Failure && (flags.list || flags.print)) return undefined;
+    throw error;
+  }
 }
 
 function printed(terminal: Terminal, text: string): Promise<number> {

@@ -17,15 +17,30 @@ export type Outcome =
   | { code: 'deleted' }
   | { code: 'gone' }
   | { code: 'marked' | 'unmarked' }
-  | { code: 'skipped'; why: 'changed' | 'stopped' | 'no-room' | 'backup-full' }
+  | { code: 'skipped'; why: 'changed' | 'stopped' | 'no-room' }
+  | { code: 'skipped'; why: 'not-saved'; obstacle: BackupObstacle }
   | { code: 'skipped'; why: 'cannot-come-back'; by: 'admission' | 'quota'; error: string }
   | { code: 'skipped'; why: 'needed'; reason: KeepReason }
-  /** Without a reason if the check after deleting failed, so that it is not known whether the object is needed. */
+  /** Without a reason if it has no backup, and the run could neither write one nor check that it is not needed. */
   | { code: 'restored'; reason?: KeepReason; ownershipError?: string }
   /** `stopsNamespace` is for a webhook that is down or a request that hangs, which the next would meet too. */
   | { code: 'failed' | 'unknown'; error: string; stopsNamespace?: boolean };
 
-/** A deleted object that is needed again and could not be put back. */
+/** What keeps objects out of a backup. `no-store` is for Secrets that only a folder, and no key, was given for. */
+export type BackupObstacle =
+  { by: 'limit' } | { by: 'no-store' } | { by: 'quota'; freePlaces: number } | { by: 'failure'; error: string };
+
+export interface KeptBackup {
+  run: string;
+  folder?: string;
+  /** The namespaces whose Secrets hold it. */
+  namespaces: readonly string[];
+  /** Why one of two stores lacks something, where the other was enough. The second is by namespace. */
+  folderError?: string;
+  onlyInFolder: ReadonlyMap<string, BackupObstacle>;
+}
+
+/** A deleted object that is needed again, or has no backup, and could not be put back. */
 export interface Loss {
   object: Generated;
   reason?: KeepReason;
@@ -37,10 +52,12 @@ export interface SweepResult {
   /** By id. */
   outcomes: ReadonlyMap<string, Outcome>;
   losses: readonly Loss[];
-  /** What ended the sweep early, everywhere or in one namespace, or kept it from checking. */
+  /** What ended the sweep early, everywhere or in one namespace. */
   errors: readonly unknown[];
+  /** Why it is not known whether something that was deleted is needed. */
+  checkError?: string;
   /** Absent if nothing was deleted, or backups are off. */
-  backup?: { run: string; folder?: string };
+  backup?: KeptBackup;
 }
 
 /** Deleted by this run, for sure or perhaps. */

@@ -21,7 +21,9 @@ export interface Scope extends Recognition {
   alsoSearched?: readonly Named[];
   /** Manifests that count as sources, although they are not applied. */
   declared?: readonly Summary[];
-  /** For showing references: keep each of a controller's pods, and references to objects that do not exist. */
+  /** Keep the references of pod specs to objects that do not exist. */
+  findsMissing?: boolean;
+  /** For showing references: keep each of a controller's pods. */
   isDetailed?: boolean;
 }
 

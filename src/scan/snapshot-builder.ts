@@ -114,7 +114,7 @@ export function searcherFor(
     const { referrer } = details;
     const references = referencesIn(summary, inventory).concat(
       more,
-      scope.isDetailed && referrer.role !== 'declared' ? danglingReferencesIn(summary, inventory) : [],
+      scope.findsMissing && referrer.role !== 'declared' ? danglingReferencesIn(summary, inventory) : [],
     );
     const { historyLimit, labelKeys, deployer, wishes, paramKind, problem } = details;
     const matters =
@@ -131,7 +131,7 @@ export function searcherFor(
     if (scope.isDetailed || referrer.role !== 'pod' || !referrer.owner) return searched;
     // One pod stands for all of its controller's that name the same objects (the benchmark `pods`).
     const consumed = details.labelConsumers.map(({ selector, namespaces }) => [selector, namespaces]);
-    const named = references.map(({ target, via, far }) => [target, via, far]);
+    const named = references.map(({ target, via, far, optional }) => [target, via, far, optional, referrer.finished]);
     return sharedPod(
       JSON.stringify([idOf(referrer.owner), details.runsOn, details.problem, named, consumed]),
       searched,

@@ -1,93 +1,97 @@
-import { merge } from '../model/merge.ts';
+// The order of the deletes, and the last guard before each.
+import pLimit from 'p-limit';
 import { kindAndName, namespacesOf } from '../model/names.ts';
-import { isRemoved } from '../model/outcome.ts';
 import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
-import { mentionsThroughCopies } from '../plan/mention-graph.ts';
+import { mentionsThroughCopies, type Group } from '../plan/mention-graph.ts';
 import { chunks, groupBy } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
-import { inLanes } from './lanes.ts';
 import type { Ledger } from './ledger.ts';
-import type { PutBack } from './put-back.ts';
-import { complete, type Round } from './round.ts';
-import { WayBack } from './way-back.ts';
+import { wholeSnapshot } from './ports.ts';
+import type { Pass } from './put-back.ts';
 
-interface Batch extends Round {
-  /** With the workloads of the batch's namespaces as they are now. */
-  latest: Snapshot;
-  wayBack: WayBack;
-  putBack: PutBack;
-  onSent: (object: Generated) => void;
-}
+/** Writes cost a server more than reads, and get no faster with more at once. */
+const LANES = 16;
 
-/** What names an object has its turn first, so whatever spares an object also spares all that hangs on it. */
-export async function deleteInBatches(
-  round: Round,
-  putBack: PutBack,
-  onRemoved: (object: Generated) => void,
-): Promise<void> {
-  const { snapshot, copies, ledger, sweep } = round;
-  const wayBack = new WayBack(copies, ledger, sweep);
-  const total = ledger.planned.length;
-  let done = total - ledger.pending().length;
-  const onSent = (object: Generated): void => {
-    if (isRemoved(ledger.outcomeOf(object))) onRemoved(object);
-    sweep.onProgress({ step: 'deleting', done: ++done, total });
-  };
-
-  for (const groups of chunks(round.groups, sweep.batchSize, ({ objects }) => ledger.pending(objects).length)) {
-    const namespaces = namespacesOf(ledger.pending(groups.flatMap(({ objects }) => objects)));
+/** What names an object has its turn first, so whatever spares an object also spares all that it needs. */
+export async function deleteInOrder(groups: readonly Group[], pass: Pass): Promise<void> {
+  const { ledger, putBack, sweep } = pass;
+  for (const batch of chunks(groups, sweep.batchSize, ({ objects }) => ledger.pending(objects).length)) {
+    const namespaces = namespacesOf(ledger.pendingIn(batch));
     if (namespaces.length === 0) continue;
-    const latest = merge(snapshot, complete(await sweep.cluster.readWorkloads(namespaces, sweep.signal)));
-    putBack.reconsider(latest, snapshot);
-    const batch = { ...round, latest, wayBack, putBack, onSent };
-    for (const layer of groupBy(groups, ({ depth }) => depth).values()) {
-      const turns = layer.map(({ objects }) => objects).filter((objects) => ledger.pending(objects).length > 0);
-      await inLanes(
-        turns,
-        ([first]) => first,
-        ledger,
-        (objects) => deleteTogether(objects, batch).finally(() => keepWhatStaysWhole(objects, batch)),
+    const latest = putBack.reconsider(wholeSnapshot(await sweep.cluster.readWorkloads(namespaces, sweep.signal)));
+
+    const namersFirst = batch.toSorted((a, b) => a.depth - b.depth);
+    for (const layer of groupBy(namersFirst, ({ depth }) => depth).values()) {
+      const turns = layer.flatMap(({ objects }) =>
+        ledger
+          .pending(objects)
+          .slice(0, 1)
+          .map((object) => ({ object, objects })),
+      );
+      await inLanes(turns, ledger, ({ objects }) =>
+        deleteTogether(objects, latest, pass).finally(() => keepCycleWhole(objects, pass)),
       );
     }
+    if (sweep.settle === 'none') ledger.tickOff(ledger.uncheckedBy(Infinity));
   }
 }
 
-/** `objects` is a single one, or a cycle. */
-async function deleteTogether(objects: readonly Generated[], batch: Batch): Promise<void> {
-  const { latest, wayBack, ledger, sweep } = batch;
+/**
+ * Makes changes side by side. Among several namespaces, the first change for each namespace and kind goes ahead of the
+ * others there, so a webhook that hangs takes up one lane and not all. An error stops the run, and what is under way
+ * still ends.
+ */
+export async function inLanes<Change extends { object: Generated }>(
+  changes: readonly Change[],
+  ledger: Ledger,
+  make: (change: Change) => Promise<void>,
+): Promise<void> {
+  const lanes = pLimit(LANES);
+  const makeAll = async (some: readonly Change[]): Promise<void> => {
+    await lanes.map(some, (change) => make(change).catch((error: unknown) => ledger.stop(error)));
+  };
+  if (namespacesOf(changes.map(({ object }) => object)).length === 1) return makeAll(changes);
+
+  const places = groupBy(changes, ({ object }) => `${object.namespace}/${object.kind}`);
+  await Promise.all([...places.values()].map((all) => makeAll(all.slice(0, 1)).then(() => makeAll(all.slice(1)))));
+}
+
+/** `objects` is a single one, or a cycle: several that name each other. */
+async function deleteTogether(objects: readonly Generated[], latest: Snapshot, { ledger, sweep }: Pass): Promise<void> {
   const { cluster, signal } = sweep;
   const going = objects.filter((object) => !ledger.isGone(object));
   const ids = new Set(going.map(({ id }) => id));
   const mayGo = (object: Generated): boolean => {
-    const reference = ledger.isPending(object) && standingMentionOf(object, latest, ledger, ids);
+    const reference = ledger.isPending(object) ? standingMentionOf(object, latest, ledger, ids) : undefined;
     if (reference) ledger.spare(object, { code: 'mentioned', reference });
     return ledger.isPending(object);
   };
 
-  for (const object of going) {
-    if (mayGo(object)) await wayBack.ensure(object);
-    if (!ledger.isPending(object)) return;
-    // No order is safe in a cycle, so the server is asked about each of its objects before the first goes.
-    const answer = going.length > 1 && (await cluster.delete(object, { dryRun: true, signal }));
-    if (answer && answer.code !== 'deleted')
+  // No order is safe in a cycle, so the server is asked about each of its objects before the first goes.
+  for (const object of going.length > 1 ? going : []) {
+    if (!mayGo(object)) return;
+    const answer = await cluster.delete(object, { dryRun: true, signal });
+    if (answer.code !== 'deleted')
       return ledger.record(object, answer.code === 'unknown' ? { ...answer, code: 'failed' } : answer);
   }
   if (!going.every(mayGo)) return;
+
   for (const object of going) {
     // A signal does not cut a cycle in two, but a check that finds the rest of it needed does.
-    if ('reason' in (ledger.outcomeOf(object) ?? {})) return;
-    ledger.record(object, await cluster.delete(object, { signal: object === going[0] ? signal : undefined }));
-    batch.onSent(object);
+    const hasStartedCycle = object !== going[0];
+    if (ledger.isSpared(object)) return;
+    ledger.record(object, await cluster.delete(object, { signal: hasStartedCycle ? undefined : signal }));
+    sweep.onProgress({ step: 'deleting', done: ledger.deletesSent, total: ledger.planned.length });
     if (!ledger.isGone(object)) return;
   }
 }
 
 /** If one object of a cycle stays, the others stay too, or come back. */
-function keepWhatStaysWhole(objects: readonly Generated[], { mentions, ledger, putBack }: Batch): void {
+function keepCycleWhole(objects: readonly Generated[], { ledger, putBack }: Pass): void {
   if (objects.length === 1 || objects.every((object) => ledger.isGone(object))) return;
   const ids = new Set(objects.map(({ id }) => id));
   for (const object of objects) {
-    const reference = mentionsThroughCopies(mentions, object.id).find(({ referrer }) => ids.has(referrer.id));
+    const reference = mentionsThroughCopies(ledger.mentions, object.id).find(({ referrer }) => ids.has(referrer.id));
     if (!reference) continue;
     ledger.spare(object, { code: 'mentioned', reference });
     putBack.add(object, { code: 'mentioned', reference });

@@ -1,37 +1,56 @@
 import { isRemoved, type Loss, type Outcome, type SweepResult } from '../model/outcome.ts';
-import { deferredIn, toDelete, type Evidence, type KeepReason, type Plan } from '../model/plan.ts';
+import { deferredIn, toDelete, type Evidence, type KeepReason, type MentionGraph, type Plan } from '../model/plan.ts';
 import { isSameVersion, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { mentionsThroughCopies, type Group } from '../plan/mention-graph.ts';
 import { Failure } from '../util/failure.ts';
+import type { Clock } from './ports.ts';
 
 /** What has become of each planned object so far. It is true at every moment, so a sweep can stop at any. */
 export class Ledger {
   readonly planned: readonly Generated[];
+  readonly mentions: MentionGraph;
   /** By id. A later try may still put the object back. */
   readonly losses = new Map<string, Loss>();
-  /** By id, for the retired objects whose deletes need no further check. */
+  /** By id, for the retired objects whose deletes have been checked. */
   readonly finalEvidence = new Map<string, Evidence>();
+  lastDeleteAt = 0;
+  private readonly clock: Clock;
   private readonly evidence = new Map<string, Evidence>();
   private readonly errors = new Set<unknown>();
   private readonly outcomes: Map<string, Outcome>;
-  private readonly plannedIds: ReadonlySet<string>;
+  private readonly plannedById: ReadonlyMap<string, Generated>;
   private readonly deferred: ReadonlyMap<string, Generated>;
+  /** The ids of the objects whose DELETE has arrived, or may have. */
   private readonly sent = new Set<string>();
+  /** When each object was deleted that no read has checked yet, oldest first. */
+  private readonly unchecked = new Map<Generated, number>();
   private readonly wantedBack = new Set<string>();
   private readonly stoppedNamespaces = new Set<string>();
   private hasStopped = false;
+  private checkError?: string;
 
-  constructor(plan: Plan) {
+  constructor(plan: Plan, clock: Clock) {
     this.planned = toDelete(plan);
-    this.plannedIds = new Set(this.planned.map(({ id }) => id));
+    this.mentions = plan.mentions;
+    this.clock = clock;
+    this.plannedById = new Map(this.planned.map((object) => [object.id, object]));
     this.deferred = new Map(deferredIn(plan).map((object) => [object.id, object]));
     this.outcomes = new Map(plan.dropped);
     for (const { object, reasons } of plan.verdicts)
       if (reasons[0].code === 'retired') this.evidence.set(object.id, reasons[0].evidence);
   }
 
+  get deletesSent(): number {
+    return this.sent.size;
+  }
+
   record(object: Generated, outcome: Outcome): void {
     this.outcomes.set(object.id, outcome);
-    if (isRemoved(outcome)) this.sent.add(object.id);
+    if (isRemoved(outcome)) {
+      this.lastDeleteAt = this.clock.now();
+      this.sent.add(object.id);
+      this.unchecked.set(object, this.lastDeleteAt);
+    }
     if ('stopsNamespace' in outcome && outcome.stopsNamespace)
       this.stopIn(object.namespace, `${outcome.error}; fix that, and run again`);
   }
@@ -41,36 +60,70 @@ export class Ledger {
     if (this.isPending(object)) this.record(object, { code: 'skipped', why: 'needed', reason });
   }
 
-  /** Its delete has had all the checks that it gets. */
-  tickOff({ id }: Generated): void {
-    const evidence = this.evidence.get(id);
-    if (evidence && !this.wantedBack.has(id)) this.finalEvidence.set(id, evidence);
+  isSpared(object: Generated): boolean {
+    const outcome = this.outcomeOf(object);
+    return outcome?.code === 'skipped' && outcome.why === 'needed';
   }
 
-  /** From now on it keeps what it mentions, although it is not back yet. */
+  /** The objects that were deleted up to this time, and that no read has checked since they settled. */
+  uncheckedBy(time: number): Generated[] {
+    return [...this.unchecked].filter(([, deletedAt]) => deletedAt <= time).map(([object]) => object);
+  }
+
+  /** A read has checked these deletes, so a sync that starts later does not take their evidence back. */
+  tickOff(objects: readonly Generated[]): void {
+    for (const object of objects) {
+      const evidence = this.evidence.get(object.id);
+      if (evidence && !this.wantedBack.has(object.id)) this.finalEvidence.set(object.id, evidence);
+      this.unchecked.delete(object);
+    }
+  }
+
+  /** A delete whose responses were all lost has not happened, if its object is still there. */
+  noteSurvivors({ generated }: Snapshot): void {
+    for (const object of this.removed()) {
+      const outcome = this.outcomeOf(object);
+      if (outcome?.code === 'unknown' && generated.get(object.id)?.uid === object.uid)
+        this.record(object, { ...outcome, code: 'failed' });
+    }
+  }
+
+  /** From now on the object keeps what it mentions, although it is not back yet. */
   wantBack(object: Generated): void {
     this.wantedBack.add(object.id);
+  }
+
+  plannedWithId(id: string): Generated | undefined {
+    return this.plannedById.get(id);
   }
 
   outcomeOf({ id }: { id: string }): Outcome | undefined {
     return this.outcomes.get(id);
   }
 
-  /** The plan has it go, in this run or a later one. */
+  /** The plan has the object go, in this run or a later one. */
   isGarbage({ id }: { id: string }): boolean {
-    return this.plannedIds.has(id) || this.deferred.has(id);
+    return this.plannedById.has(id) || this.deferred.has(id);
   }
 
-  /** It still waits for its turn. */
-  isPending(object: Generated): boolean {
-    return this.plannedIds.has(object.id) && !this.outcomes.has(object.id);
+  /** The object still waits for its turn. */
+  isPending({ id }: { id: string }): boolean {
+    return this.plannedById.has(id) && !this.outcomes.has(id);
   }
 
   pending(among = this.planned): Generated[] {
     return among.filter((object) => this.isPending(object));
   }
 
-  /** It has left the cluster for sure, and for good. */
+  pendingIn(groups: readonly Group[]): Generated[] {
+    return groups.flatMap(({ objects }) => this.pending(objects));
+  }
+
+  isNamedByPending({ id }: Generated): boolean {
+    return mentionsThroughCopies(this.mentions, id).some(({ referrer }) => this.isPending(referrer));
+  }
+
+  /** The object has left the cluster for sure, and for good. */
   isGone({ id }: { id: string }): boolean {
     const code = this.outcomes.get(id)?.code;
     return (code === 'deleted' || code === 'gone') && !this.wantedBack.has(id);
@@ -81,23 +134,31 @@ export class Ledger {
     return this.planned.filter((object) => isRemoved(this.outcomeOf(object)));
   }
 
-  /** Their DELETE got no answer, and they were still there afterward. A request that is lost can still arrive. */
+  /** The objects that were still there after a DELETE without an answer. A request that is lost can still arrive. */
   inDoubt(): Generated[] {
     return this.planned.filter((object) => this.sent.has(object.id) && this.outcomeOf(object)?.code === 'failed');
   }
 
+  /** How many places of a quota on Secrets the deletes have freed, by namespace. */
+  freedPlaces(): Map<string, number> {
+    const places = new Map<string, number>();
+    for (const { kind, namespace } of this.removed())
+      if (kind === 'Secret') places.set(namespace, (places.get(namespace) ?? 0) + 1);
+    return places;
+  }
+
   /**
-   * Those that are gone or on their way, the deferred included, so that a re-check judges as the plan did. All others
-   * stay and keep what they mention, as does one that was created again.
+   * The objects that are gone or on their way, the deferred included, so that a re-check judges as the plan did. All
+   * others stay and keep what they mention, as does one that somebody has created again.
    */
   going(seen: Snapshot): Generated[] {
     const deferred = [...this.deferred.values()].filter((object) =>
       isSameVersion(object, seen.generated.get(object.id) ?? object),
     );
     const planned = this.planned.filter(({ id, uid }) => {
-      if (seen.present.has(id) && seen.generated.get(id)?.uid !== uid) return false;
+      const wasCreatedAgain = seen.present.has(id) && seen.generated.get(id)?.uid !== uid;
       const outcome = this.outcomes.get(id);
-      return !outcome || isRemoved(outcome) || outcome.code === 'gone';
+      return !wasCreatedAgain && (!outcome || isRemoved(outcome) || outcome.code === 'gone');
     });
     return [...planned, ...deferred];
   }
@@ -107,9 +168,9 @@ export class Ledger {
   }
 
   /** Ends all changes. What has not had its turn stays, and so keeps what it mentions. */
-  stop(error: unknown): void {
+  stop(error?: unknown): void {
     this.hasStopped = true;
-    this.errors.add(error);
+    if (error !== undefined) this.errors.add(error);
     this.skip(this.pending());
   }
 
@@ -121,8 +182,15 @@ export class Ledger {
     this.skip(this.pending().filter((object) => object.namespace === namespace));
   }
 
+  /** No whole read could be made after deleting. */
+  failCheck({ message }: Error): void {
+    this.checkError = message;
+    this.stop();
+  }
+
   result(): SweepResult {
-    return { outcomes: this.outcomes, losses: [...this.losses.values()], errors: [...this.errors] };
+    const { outcomes, losses, errors, checkError } = this;
+    return { outcomes, losses: [...losses.values()], errors: [...errors], checkError };
   }
 
   private skip(objects: readonly Generated[]): void {

@@ -1,36 +1,40 @@
-import { findForbidden } from '../cluster/api/access.ts';
-import { Client } from '../cluster/http/client.ts';
+// The sweep's view of a real cluster, which it reads the way that the first scan did.
+import { findForbidden, readFreePlaces } from '../cluster/api/access.ts';
 import { deleteObject } from '../cluster/api/delete.ts';
+import { list } from '../cluster/api/list.ts';
 import { changeMark } from '../cluster/api/marks.ts';
-import { shortageInQuota } from '../model/quota.ts';
+import { listIn } from '../cluster/api/namespaces.ts';
 import { recreate } from '../cluster/api/recreate.ts';
-import { hasStatus } from '../cluster/http/request-error.ts';
 import { coreResource } from '../cluster/api/resources.ts';
+import type { Client } from '../cluster/http/client.ts';
+import { explained, hasStatus } from '../cluster/http/request-error.ts';
+import { idOf, namespacesOf, resourceOf } from '../model/names.ts';
 import type { Plan } from '../model/plan.ts';
+import type { Generated } from '../model/snapshot.ts';
 import type { ClusterScan } from '../scan/live/cluster-scan.ts';
 import { focusOf } from '../scan/live/focus.ts';
-import { readSource } from '../scan/live/read-source.ts';
 import { rescan, scanWorkloads } from '../scan/live/rescan.ts';
-import { fetchWhole, onWanted } from '../scan/live/whole-objects.ts';
+import { groupBy, sum } from '../util/collections.ts';
 import { messageOf } from '../util/failure.ts';
-import { pause } from '../util/waiting.ts';
-import type { Clock, Cluster, Refusal } from './ports.ts';
+import { stringAt, type JsonObject } from '../util/json.ts';
+import { pause, sideBySide } from '../util/waiting.ts';
+import type { Cluster, Pace, Refusal } from './ports.ts';
 
-/** The sweep's view of a real cluster, which it reads the way that the first scan did. */
+export const REAL_PACE: Pace = {
+  clock: { now: () => performance.now(), sleep: pause },
+  partBytes: 32 * 2 ** 20,
+  batchSize: 500,
+};
+
 export function liveCluster(client: Client, first: ClusterScan, plan: Plan): Cluster {
   const focus = focusOf(plan, first.snapshot);
   return {
-    readAll: (signal, taking) => rescan(client, first, focus, signal, taking && onWanted(taking)),
+    readAll: (signal) => rescan(client, first, focus, signal),
     readWorkloads: (namespaces, signal) => scanWorkloads(client, first, focus, namespaces, signal),
-    fetch: ({ objects, take }, signal) => fetchWhole(client, first, objects, signal, take),
+    fetch: (objects, take, signal) => fetchWhole(client, first, objects, take, signal),
     findForbidden: (verb, kind, namespaces, signal) => findForbidden(client, verb, kind, namespaces, signal),
-    quotaShortage: async (kind, namespace, signal) => {
-      const options = { namespaces: [namespace], required: false, signal };
-      const { results } = await readSource(client, coreResource('ResourceQuota'), options, (quota) =>
-        shortageInQuota(quota, kind),
-      );
-      return Math.max(0, ...results);
-    },
+    freePlaces: async (kind, namespace, signal) =>
+      (await readFreePlaces(client, kind, [namespace], signal)).get(namespace) ?? Infinity,
     changeMark: (change, metadata, signal) => changeMark(client, change, metadata, signal),
     delete: (object, { dryRun = false, signal }) => deleteObject(client, object, dryRun, signal),
     recreate: (object, whole, options) => recreate(client, object, whole, options).catch(asRefusal),
@@ -41,9 +45,52 @@ export function liveCluster(client: Client, first: ClusterScan, plan: Plan): Clu
 function asRefusal(cause: unknown): Refusal {
   const error = messageOf(cause);
   if (!hasStatus(cause, 400, 403, 404, 413, 422) || !cause.fromApiServer) return { by: 'outage', error };
-  return cause.quotaShortage === undefined
-    ? { by: 'admission', error }
-    : { by: 'quota', shortage: cause.quotaShortage, error: `${error}, because a ResourceQuota is full` };
+  const { freePlaces } = cause;
+  if (freePlaces === undefined) return { by: 'admission', error };
+  return { by: 'quota', freePlaces, error: `${error}, because a ResourceQuota is full` };
 }
 
-export const SYSTEM_CLOCK: Clock = { now: () => performance.now(), sleep: pause };
+/** A request of its own costs the server about as much as this many more bytes in a list. */
+const BYTES_PER_REQUEST = 50_000;
+
+/** Asks by name where lists would have much that is not wanted, so the reading grows only with the bytes deleted. */
+async function fetchWhole(
+  client: Client,
+  { scope, snapshot }: ClusterScan,
+  objects: readonly Generated[],
+  take: (object: Generated, whole: JsonObject) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const bytesOf = (some: readonly Generated[]): number => sum(some.map(({ totalBytes }) => totalBytes));
+  for (const [kind, group] of groupBy(objects, (object) => object.kind)) {
+    const wanted = new Map(group.map((object) => [object.id, object]));
+    const takeWanted = (found: JsonObject): undefined => {
+      const [namespace = '', name = ''] = ['namespace', 'name'].map((field) => stringAt(found, 'metadata', field));
+      const object = wanted.get(idOf({ kind, namespace, name }));
+      if (object) take(object, { apiVersion: 'v1', kind, ...found });
+    };
+    const [resource, options] = [coreResource(kind), { chunkSize: scope.chunkSize, signal }];
+    const namespaces = new Set(namespacesOf(group));
+    const ofKind = [...snapshot.generated.values()].filter((object) => object.kind === kind);
+    const unwantedBytes = bytesOf(ofKind.filter(({ namespace }) => namespaces.has(namespace))) - bytesOf(group);
+    const isCheaperByName = Math.max(unwantedBytes, bytesOf(group)) > group.length * BYTES_PER_REQUEST;
+    try {
+      if (isCheaperByName) {
+        const listOne = async ({ namespace, name }: Generated): Promise<void> =>
+          void (await list(client, resource, { ...options, namespace, name }, takeWanted));
+        await sideBySide(group, listOne, 4);
+      } else {
+        const total = scope.reach === 'everywhere' ? ofKind.length : Infinity;
+        const { refusal } = await listIn(
+          client,
+          resource,
+          { ...options, namespaces: [...namespaces], total },
+          takeWanted,
+        );
+        if (refusal) throw refusal;
+      }
+    } catch (error) {
+      throw explained(error, `cannot list ${resourceOf(kind)} again`, 'try again');
+    }
+  }
+}

@@ -1,32 +1,25 @@
-// All that the sweep knows of the world outside. `live-cluster.ts` and the writers in `backup/` are the real ones.
+// All that the sweep knows of the world outside. `live-cluster.ts` and `backup/save.ts` are the real ones.
 import type { RecreateOptions, Recreation } from '../cluster/api/recreate.ts';
 import type { ConfigKind, ConfigName } from '../model/names.ts';
-import type { Outcome } from '../model/outcome.ts';
+import type { BackupObstacle, KeptBackup, Outcome } from '../model/outcome.ts';
 import type { MarkChange, Policy } from '../model/plan.ts';
-import type { Generated, Reading } from '../model/snapshot.ts';
+import type { Generated, Reading, Snapshot } from '../model/snapshot.ts';
 import type { JsonObject } from '../util/json.ts';
 
 /** Why an object could not be created. */
-export type Refusal = { error: string } & (
-  | { by: 'admission' }
-  | { by: 'outage' }
-  /** `shortage` is how many objects have to go before there is room. */
-  | { by: 'quota'; shortage: number }
-);
-
-/** Takes the whole of an object, with the data that a snapshot leaves out. One may be handed over more than once. */
-export interface Taking {
-  objects: readonly Generated[];
-  take: (object: Generated, whole: JsonObject) => void | Promise<void>;
-}
+export type Refusal = { error: string } & ({ by: 'admission' | 'outage' } | { by: 'quota'; freePlaces: number });
 
 export interface Cluster {
   /** Every source. The names of the objects that were planned on are searched for even if they are gone. */
-  readAll(signal: AbortSignal, taking?: Taking): Promise<Reading>;
-  /** Only the workloads, history and pods of these namespaces. */
+  readAll(signal: AbortSignal): Promise<Reading>;
+  /** Only the workloads, history and pods of these namespaces, and the Applications and Kustomizations. */
   readWorkloads(namespaces: readonly string[], signal: AbortSignal): Promise<Reading>;
-  /** Hands over the whole of each object that still has its name. */
-  fetch(taking: Taking, signal: AbortSignal): Promise<void>;
+  /** Hands over each object that still has its name, with the data that a snapshot leaves out. */
+  fetch(
+    objects: readonly Generated[],
+    take: (object: Generated, whole: JsonObject) => void,
+    signal: AbortSignal,
+  ): Promise<void>;
   /** The first of the namespaces in which the user may not do this. */
   findForbidden(
     verb: 'create' | 'patch',
@@ -34,8 +27,8 @@ export interface Cluster {
     namespaces: readonly string[],
     signal: AbortSignal,
   ): Promise<string | undefined>;
-  /** The largest among the namespace's quotas. A refusal tells only of the first. */
-  quotaShortage(kind: ConfigKind, namespace: string, signal: AbortSignal): Promise<number>;
+  /** By the tightest of the namespace's quotas. A refusal tells only of the first. */
+  freePlaces(kind: ConfigKind, namespace: string, signal: AbortSignal): Promise<number>;
   /** Like `delete`, it changes exactly the version that was judged, and throws only if nothing was sent. */
   changeMark(change: MarkChange, metadata: JsonObject, signal: AbortSignal): Promise<Outcome>;
   delete(object: Generated, options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Outcome>;
@@ -43,31 +36,28 @@ export interface Cluster {
   recreate(object: ConfigName, whole: JsonObject, options: RecreateOptions): Promise<Recreation | Refusal>;
 }
 
-/** Why a backup lacks objects of a namespace: these did not fit, or none could be written. */
-export type Unsaved = { by: 'limit'; ids: readonly string[] } | { by: 'failure'; error: string };
-
-/** By id. `inDoubt` is the part of `notDeleted` whose DELETE got no answer, and may still arrive. */
-export interface Ending {
-  notDeleted: readonly string[];
-  inDoubt: readonly string[];
+/** The whole of an object, in exactly the version that was judged. */
+export interface Copy {
+  object: Generated;
+  json: Buffer;
 }
 
 export interface Backup {
-  readonly run: string;
-  /** Absent if the backup is only in the cluster. */
-  readonly folder?: string;
-  /** A folder saves Secrets only if they can be encrypted. */
-  saves(kind: ConfigKind): boolean;
-  /** Whether `read` can give such an object back to the run that saved it. */
-  readsBack(kind: ConfigKind): boolean;
-  /** Once for each object that is about to be deleted. `json` is absent for a kind that is not saved. */
-  add(object: ConfigName, json: Buffer | undefined): Promise<void>;
-  read(object: ConfigName): JsonObject | undefined;
-  /** When this returns, what was added in the namespace survives a crash. To throw is to stop the whole run. */
-  commit(namespace: string): Promise<Unsaved | undefined>;
-  finish(ending: Ending): Promise<void>;
-  /** In place of `finish`, if nothing was deleted and nothing is in doubt. */
-  discard(): Promise<void>;
+  /**
+   * Saves what fits, in the order given, and gives the rest. When this returns, what it saved survives a crash.
+   * `freedPlaces` has how many Secrets the run has deleted in each namespace. To throw is to stop the whole run.
+   */
+  save(
+    copies: readonly Copy[],
+    freedPlaces: ReadonlyMap<string, number>,
+    signal: AbortSignal,
+  ): Promise<Map<Generated, BackupObstacle>>;
+  /** Whether their namespace's quota is exactly full, and one free place would be enough to save these. */
+  needsOnePlaceFor(copies: readonly Copy[], signal: AbortSignal): Promise<boolean>;
+  /** Undefined if the backup does not have it. Throws if the backup cannot be reached. */
+  read(object: ConfigName, signal: AbortSignal): Promise<JsonObject | undefined>;
+  /** Takes ids. `inDoubt` is for objects that were still there, though their DELETE may yet arrive. */
+  finish(deleted: ReadonlySet<string>, inDoubt: ReadonlySet<string>): Promise<KeptBackup | undefined>;
 }
 
 export interface Clock {
@@ -81,17 +71,27 @@ export type SweepProgress =
   | { step: 'settling'; settle: number }
   | { step: 'waiting-for-server' };
 
-export const BATCH_SIZE = 500;
-
-export interface Sweep {
-  cluster: Cluster;
-  backup?: Backup;
+export interface Pace {
   clock: Clock;
-  policy: Policy;
-  settle: number | 'none';
+  /** The most that is held in memory at a time. */
+  partBytes: number;
   /** How many objects are deleted after each read of the workloads. */
   batchSize: number;
+}
+
+export interface Sweep extends Pace {
+  cluster: Cluster;
+  /** Absent under `--no-backup`. */
+  backup?: Backup;
+  policy: Policy;
+  settle: number | 'none';
   /** Ends the deleting, but not the putting back. */
   signal: AbortSignal;
   onProgress: (progress: SweepProgress) => void;
+}
+
+/** To see less than an earlier read did is a failure, since it would look like "unreferenced". */
+export function wholeSnapshot({ snapshot, failures: [failure] }: Reading): Snapshot {
+  if (failure) throw failure;
+  return snapshot;
 }

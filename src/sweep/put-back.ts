@@ -1,102 +1,163 @@
+// Judges again after each read, and creates what was deleted and is needed.
+import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
 import type { Recreation } from '../cluster/api/recreate.ts';
+import { merge } from '../model/merge.ts';
 import { isRemoved } from '../model/outcome.ts';
 import type { KeepReason } from '../model/plan.ts';
 import type { Generated, Snapshot } from '../model/snapshot.ts';
 import { judge } from '../plan/needed.ts';
-import { sideBySide } from '../util/waiting.ts';
-import type { PutBackState } from './next-action.ts';
-import type { Refusal } from './ports.ts';
-import type { Round } from './round.ts';
+import { Failure, messageOf } from '../util/failure.ts';
+import { objectAt, parseJson } from '../util/json.ts';
+import { formatDuration } from '../util/units.ts';
+import { cancelling } from '../util/waiting.ts';
+import type { Ledger } from './ledger.ts';
+import type { Clock, Copy, Refusal, Sweep } from './ports.ts';
 
-interface Waiting {
-  /** Absent where it is not known whether the object is needed. */
-  reason?: KeepReason;
-  refusedBy?: Refusal['by'];
-  isUnderWay?: boolean;
+/** For creating after the last read, and for a quota's usage to catch up with the deletes. */
+const LAST_TRIES = 30_000;
+const RETRY_PAUSE = 1000;
+
+/** What the steps between one read of every source and the next share. */
+export interface Pass {
+  sweep: Sweep;
+  ledger: Ledger;
+  putBack: PutBack;
+  /** How long the read before deleting took. */
+  readTime: number;
 }
 
-/** Creates deleted objects again, and holds on to those for which a later try may succeed. */
 export class PutBack {
-  private readonly round: Round;
-  private readonly planned: ReadonlyMap<string, Generated>;
-  private readonly waiting = new Map<Generated, Waiting>();
+  private readonly before: Snapshot;
+  private readonly ledger: Ledger;
+  private readonly sweep: Sweep;
+  /** The copies that no backup has. */
+  private readonly held = new Map<Generated, Buffer>();
+  /** Why each object is wanted back, for as long as it is being tried. */
+  private readonly wanted = new Map<Generated, KeepReason | undefined>();
+  private readonly tries: Promise<void>[] = [];
+  private readonly requests = pLimit(16);
+  private readonly giveUp = new AbortController();
+  private waitsForQuotaUntil = Infinity;
 
-  constructor(round: Round) {
-    this.round = round;
-    this.planned = new Map(round.ledger.planned.map((object) => [object.id, object]));
+  /** `before` is the read of every source before deleting. */
+  constructor(before: Snapshot, ledger: Ledger, sweep: Sweep) {
+    this.before = before;
+    this.ledger = ledger;
+    this.sweep = sweep;
+    setMaxListeners(0, this.giveUp.signal);
   }
 
-  get state(): PutBackState {
-    const all = [...this.waiting.values()];
-    const idle = all.filter(({ isUnderWay }) => !isUnderWay);
-    return {
-      waitsFor: all.length === 0 ? 'nothing' : all.every(({ refusedBy }) => refusedBy === 'quota') ? 'quota' : 'server',
-      hasUntried: idle.some(({ refusedBy }) => !refusedBy),
-      hasRefused: idle.some(({ refusedBy }) => refusedBy),
-    };
+  wasPresent({ id }: Generated): boolean {
+    return this.before.present.has(id);
+  }
+
+  hold({ object, json }: Copy): void {
+    this.held.set(object, json);
+  }
+
+  release(object: Generated): void {
+    this.held.delete(object);
   }
 
   /**
-   * Every re-check ends here. It judges what is going, the deleted objects as if they were still there. What is needed
-   * now is spared, or else wanted back. `seen` tells which objects somebody has created again.
+   * Every read ends here. It judges what is going, the deleted objects as if they were still there. What is needed now
+   * is spared, or else put back. Gives all that is known now.
    */
-  reconsider(snapshot: Snapshot, seen = snapshot): void {
-    const { ledger, sweep } = this.round;
+  reconsider(fresh?: Snapshot): Snapshot {
+    const { before, ledger, sweep } = this;
+    const known = fresh ? merge(before, fresh) : before;
     const policy = { ...sweep.policy, finalEvidence: ledger.finalEvidence };
-    for (const { object: judged, action, reasons } of judge(snapshot, policy, ledger.going(seen))) {
-      const object = this.planned.get(judged.id);
-      if (!object || action === 'delete') continue;
-      ledger.spare(object, reasons[0]);
-      this.add(object, reasons[0]);
+    for (const verdict of judge(known, policy, ledger.going(fresh ?? before))) {
+      const object = ledger.plannedWithId(verdict.object.id);
+      if (!object || verdict.action === 'delete') continue;
+      ledger.spare(object, verdict.reasons[0]);
+      this.add(object, verdict.reasons[0]);
     }
+    return known;
   }
 
-  /** Wants an object back if this run has deleted it, and with it all that it names. */
+  /** Puts an object back if this run has deleted it, and with it all that it names. */
   add(object: Generated, reason: KeepReason | undefined): void {
-    const { ledger, mentions } = this.round;
-    const known = this.waiting.get(object);
-    if (known) known.reason ??= reason;
-    if (known || !isRemoved(ledger.outcomeOf(object))) return;
-    const wanted = new Map([[object.id, reason]]);
-    for (const [id, why] of wanted) {
-      const each = this.planned.get(id);
-      if (each && this.waiting.has(each)) continue;
-      if (each && isRemoved(ledger.outcomeOf(each))) {
-        this.waiting.set(each, { reason: why });
+    const { ledger, wanted } = this;
+    if (wanted.has(object) || !isRemoved(ledger.outcomeOf(object))) return;
+
+    const reasons = new Map([[object.id, reason]]);
+    // A map's iterator also visits what is added on the way.
+    for (const [id, why] of reasons) {
+      const each = ledger.plannedWithId(id);
+      if (each && !wanted.has(each) && isRemoved(ledger.outcomeOf(each))) {
+        wanted.set(each, why);
         ledger.wantBack(each);
+        this.tries.push(this.createAgain(each, why).catch((error: unknown) => ledger.stop(error)));
       }
-      for (const reference of mentions.from.get(id) ?? [])
-        if (!wanted.has(reference.target)) wanted.set(reference.target, { code: 'mentioned', reference });
+      for (const reference of ledger.mentions.from.get(id) ?? [])
+        if (!reasons.has(reference.target)) reasons.set(reference.target, { code: 'mentioned', reference });
     }
   }
 
-  /** One try for each, starting with what is known to be needed. */
-  async tryWaiting(signal?: AbortSignal): Promise<void> {
-    const idle = [...this.waiting].filter(([, { isUnderWay }]) => !isUnderWay);
-    for (const [, waiting] of idle) waiting.isUnderWay = true;
-    idle.sort(([, a], [, b]) => Number(!a.reason) - Number(!b.reason));
-    await sideBySide(idle, async ([object, waiting]) => {
-      await this.createAgain(object, waiting, signal);
-      waiting.isUnderWay = false;
+  addAllHeld(): void {
+    for (const object of this.held.keys()) this.add(object, undefined);
+  }
+
+  /** Waits for the tries that are under way. A server that is down gets a little longer than until `deadline`. */
+  async finish(deadline: number): Promise<void> {
+    const { clock } = this.sweep;
+    this.waitsForQuotaUntil = clock.now() + LAST_TRIES;
+    await within(deadline + LAST_TRIES - clock.now(), clock, (signal) => {
+      signal.addEventListener('abort', () => this.giveUp.abort(signal.reason));
+      return Promise.all(this.tries);
     });
+    this.held.clear();
   }
 
-  private async createAgain(object: Generated, waiting: Waiting, signal: AbortSignal | undefined): Promise<void> {
-    const { copies, ledger, sweep } = this.round;
-    const whole = copies.read(object);
-    const answer: Recreation | Refusal = whole
-      ? await sweep.cluster.recreate(object, whole, { isRetry: waiting.refusedBy === 'outage', signal })
-      : { by: 'admission', error: ledger.losses.get(object.id)?.error ?? 'this run has no copy of it in memory' };
-    const { reason } = waiting;
-    if ('by' in answer) {
-      const backedUp = sweep.backup?.saves(object.kind) ?? false;
+  private async createAgain(object: Generated, reason: KeepReason | undefined): Promise<void> {
+    const { ledger, sweep } = this;
+    const { signal } = this.giveUp;
+    let mayHaveLanded = false;
+    while (!signal.aborted) {
+      const answer = await this.requests(() => this.tryOnce(object, mayHaveLanded));
+      if (!('by' in answer)) {
+        ledger.losses.delete(object.id);
+        if (answer.created) ledger.record(object, { code: 'restored', reason, ownershipError: answer.ownershipError });
+        break;
+      }
+      const backedUp = sweep.backup !== undefined && !this.held.has(object);
       ledger.losses.set(object.id, { object, reason, error: answer.error, backedUp });
-      waiting.refusedBy = answer.by;
-      if (answer.by !== 'admission') return;
-    } else {
-      ledger.losses.delete(object.id);
-      if (answer.created) ledger.record(object, { code: 'restored', reason, ownershipError: answer.ownershipError });
+      mayHaveLanded ||= answer.by === 'outage';
+      const mayPass = answer.by === 'outage' || (answer.by === 'quota' && sweep.clock.now() < this.waitsForQuotaUntil);
+      if (!mayPass) break;
+      await sweep.clock.sleep(RETRY_PAUSE, signal);
     }
-    this.waiting.delete(object);
+    this.wanted.delete(object);
   }
+
+  private async tryOnce(object: Generated, isRetry: boolean): Promise<Recreation | Refusal> {
+    const { backup, cluster } = this.sweep;
+    const { signal } = this.giveUp;
+    const json = this.held.get(object);
+    try {
+      const whole = json ? objectAt(parseJson(json.toString())) : await backup?.read(object, signal);
+      if (!whole) return { by: 'admission', error: 'this run no longer has a copy of it' };
+      return await cluster.recreate(object, whole, { isRetry, signal });
+    } catch (error) {
+      return { by: 'outage', error: `cannot read its backup: ${messageOf(error)}` };
+    }
+  }
+}
+
+/** Runs work with a signal that comes after this long, or with `parent`. */
+export function within<T>(
+  milliseconds: number,
+  clock: Clock,
+  work: (signal: AbortSignal) => Promise<T>,
+  parent?: AbortSignal,
+): Promise<T> {
+  return cancelling(parent, (ended) => {
+    const deadline = new AbortController();
+    setMaxListeners(0, deadline.signal);
+    const failure = new Failure(`the API server did not answer within ${formatDuration(Math.round(milliseconds))}`);
+    void clock.sleep(milliseconds, ended).then(() => deadline.abort(failure));
+    return work(deadline.signal);
+  });
 }

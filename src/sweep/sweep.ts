@@ -1,59 +1,93 @@
+// The steps of a run, as docs/safety.md lists them.
+import { merge, remnantOf } from '../model/merge.ts';
 import { namespacesOf, resourceOf } from '../model/names.ts';
 import type { SweepResult } from '../model/outcome.ts';
-import { toDelete, type MarkChange, type MentionGraph, type Plan } from '../model/plan.ts';
-import type { Generated } from '../model/snapshot.ts';
-import { groupsOf } from '../plan/mention-graph.ts';
-import { groupBy } from '../util/collections.ts';
+import { toDelete, type MarkChange, type Plan } from '../model/plan.ts';
+import { isSameVersion, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { groupsOf, type Group } from '../plan/mention-graph.ts';
+import { chunks, compareText, groupBy, sum } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
-import { roundsOf } from './copies.ts';
-import { deleteInBatches } from './delete.ts';
+import { backUpAndDelete } from './back-up.ts';
 import { Ledger } from './ledger.ts';
+import { lookAgain, whileWatchingWorkloads } from './look-again.ts';
 import { changeMarks } from './mark.ts';
-import type { Sweep } from './ports.ts';
+import { wholeSnapshot, type Sweep } from './ports.ts';
 import { PutBack } from './put-back.ts';
-import { startRound, type Round } from './round.ts';
-import { whileChecking } from './watch.ts';
 
-/** Changes at most what the plan says. The steps are those in docs/safety.md. */
+/** Counting each object as this large at least also limits how many are backed up before the first is deleted. */
+const LEAST_BYTES = 16 * 1024;
+
+/** Changes at most what the plan says. */
 export async function runSweep(plan: Plan, sweep: Sweep): Promise<SweepResult> {
-  const ledger = new Ledger(plan);
+  const ledger = new Ledger(plan, sweep.clock);
   const stop = (error: unknown): void => ledger.stop(error);
-  const changing = (wanted: MarkChange['change']): Promise<void> =>
-    changeMarks(
-      plan.markChanges.filter(({ change }) => change === wanted),
-      ledger,
-      sweep,
-    ).catch(stop);
+  const change = (wanted: MarkChange['change']): Promise<void> => {
+    const changes = plan.markChanges.filter((each) => each.change === wanted);
+    return changeMarks(changes, ledger, sweep).catch(stop);
+  };
+
   await checkPermissions(plan, sweep).catch(stop);
   // A mark that stays on an object in use would cost it its next grace period, so those go at once. No delete waits.
-  await Promise.all([changing('unmark'), deleteInRounds(plan.mentions, ledger, sweep).catch(stop)]);
-  await changing('mark');
-  return { backup: await closeBackup(ledger, sweep), ...ledger.result() };
+  await Promise.all([change('unmark'), deleteAll(ledger, sweep).catch(stop)]);
+  await change('mark');
+
+  const idsOf = (objects: readonly Generated[]): Set<string> => new Set(objects.map(({ id }) => id));
+  const backup = await sweep.backup?.finish(idsOf(ledger.removed()), idsOf(ledger.inDoubt()));
+  return { ...ledger.result(), backup };
 }
 
-async function deleteInRounds(mentions: MentionGraph, ledger: Ledger, sweep: Sweep): Promise<void> {
-  const namersFirst = groupsOf(mentions, ledger.planned).sort((a, b) => a.depth - b.depth);
-  let round: Round | undefined;
-  for (const all of roundsOf(namersFirst, sweep)) {
-    // After an error that stops the run, nothing is pending.
-    const groups = all.filter(({ objects }) => ledger.pending(objects).length > 0);
-    if (groups.length === 0) continue;
-    round = await startRound({ groups, mentions, ledger, sweep }, round?.snapshot);
-    await deleteAndCheck(round);
-    round.copies.release();
+async function deleteAll(ledger: Ledger, sweep: Sweep): Promise<void> {
+  // A plan has each family's newest version first.
+  const oldestFirst = ledger.planned
+    .toReversed()
+    .sort((a, b) => compareText(a.namespace, b.namespace) || (a.firstCreatedAt ?? 0) - (b.firstCreatedAt ?? 0));
+  const groups = groupsOf(ledger.mentions, oldestFirst);
+  // Without a backup, only memory can give an object back, so each part is checked before the next begins.
+  const passes = sweep.backup ? [groups] : chunks(groups, sweep.partBytes, bytesOf);
+
+  let known: Snapshot | undefined;
+  for (const pass of passes) {
+    if (ledger.pendingIn(pass).length > 0) known = await deleteAndCheck(pass, known, ledger, sweep);
   }
 }
 
-async function deleteAndCheck(round: Round): Promise<void> {
-  const { snapshot, ledger, sweep } = round;
-  const putBack = new PutBack(round);
-  putBack.reconsider(snapshot);
-  const deleteAll = (onRemoved: (object: Generated) => void): Promise<void> =>
-    deleteInBatches(round, putBack, onRemoved).catch((error: unknown) => ledger.stop(error));
-  if (sweep.settle !== 'none') return whileChecking(round, putBack, sweep.settle, deleteAll);
-  await deleteAll((object) => ledger.tickOff(object));
-  // Nothing is waited for, but what the run already knows to be needed is not lost in silence.
-  await putBack.tryWaiting();
+/** Read, back up, delete, wait, look again, put back. Gives what was read before deleting. */
+async function deleteAndCheck(
+  groups: readonly Group[],
+  earlier: Snapshot | undefined,
+  ledger: Ledger,
+  sweep: Sweep,
+): Promise<Snapshot> {
+  const { cluster, clock, signal } = sweep;
+
+  const startedAt = clock.now();
+  const fresh = wholeSnapshot(await cluster.readAll(signal));
+  const readTime = clock.now() - startedAt;
+  skipWhatHasChanged(fresh, ledger);
+  const before = earlier ? merge(remnantOf(earlier, ledger.removed()), fresh) : fresh;
+  const putBack = new PutBack(before, ledger, sweep);
+  const pass = { ledger, sweep, putBack, readTime };
+  putBack.reconsider();
+
+  const checkUntil = await whileWatchingWorkloads(pass, async () => {
+    for (const part of chunks(groups, sweep.partBytes, (group) => Math.max(bytesOf(group), LEAST_BYTES)))
+      await backUpAndDelete(part, pass).catch((error: unknown) => ledger.stop(error));
+    return lookAgain(pass);
+  });
+  await putBack.finish(checkUntil);
+  return before;
+}
+
+function bytesOf({ objects }: Group): number {
+  return sum(objects.map(({ totalBytes }) => totalBytes));
+}
+
+function skipWhatHasChanged({ generated, present }: Snapshot, ledger: Ledger): void {
+  for (const object of ledger.pending()) {
+    const found = generated.get(object.id);
+    if (!present.has(object.id)) ledger.record(object, { code: 'gone' });
+    else if (!found || !isSameVersion(object, found)) ledger.record(object, { code: 'skipped', why: 'changed' });
+  }
 }
 
 async function checkPermissions(plan: Plan, { cluster, settle, signal }: Sweep): Promise<void> {
@@ -67,7 +101,7 @@ async function checkPermissions(plan: Plan, { cluster, settle, signal }: Sweep):
   await demand(
     'patch',
     plan.markChanges.map(({ object }) => object),
-    'which --grace needs to mark them, so nothing was changed; ask for that permission, or leave out --grace',
+    'which is needed to mark them as unused, so nothing was changed; ask for that permission, or pass --grace none',
   );
   if (settle !== 'none')
     await demand(
@@ -75,18 +109,4 @@ async function checkPermissions(plan: Plan, { cluster, settle, signal }: Sweep):
       toDelete(plan),
       'so none could be put back after a revert; ask for that permission, or pass --settle none to delete without putting back',
     );
-}
-
-/** Gives the backup, if it is kept. An object counts as deleted unless it was seen to be there afterward. */
-async function closeBackup(ledger: Ledger, { backup }: Sweep): Promise<SweepResult['backup']> {
-  if (!backup) return undefined;
-  const removed = new Set(ledger.removed());
-  const idsOf = (objects: readonly Generated[]): string[] => objects.map(({ id }) => id);
-  const inDoubt = idsOf(ledger.inDoubt());
-  const notDeleted = idsOf(ledger.planned.filter((object) => !removed.has(object)));
-  const isKept = removed.size > 0 || inDoubt.length > 0;
-  await (isKept ? backup.finish({ notDeleted, inDoubt }) : backup.discard()).catch((error: unknown) =>
-    ledger.stop(error),
-  );
-  return isKept ? { run: backup.run, folder: backup.folder } : undefined;
 }

@@ -7,8 +7,7 @@ import { loadAll } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { base64, config, range } from '../../harness/objects.ts';
 import { ROOT } from '../../harness/programs.js';
-import { encodeEntry } from '../../src/backup/format.ts';
-import { newRunName } from '../../src/backup/run-name.ts';
+import { encodeEntry, newRunName } from '../../src/backup/format.ts';
 import { backupFolder, DAY, writeInCluster, writeRun } from '../support/backups.ts';
 import { cfgGc } from '../support/plugin.ts';
 import { startServer } from '../support/secrets-server.ts';
@@ -26,7 +25,8 @@ async function scene() {
 }
 
 const packed = (text) => brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } });
-const lineOf = (object, name = {}) => encodeEntry({ kind: object.kind, ...object.metadata, object, ...name });
+const lineOf = (named, { object = named, ...name } = {}) =>
+  encodeEntry({ kind: named.kind, ...named.metadata, ...name }, 'object', JSON.stringify(object));
 
 /** A backup in `shop` that no run wrote, with a part for each of `parts`. */
 function forge(server, parts: Buffer[], { objects = [], age = 0 } = {}) {
@@ -190,6 +190,28 @@ describe('a damaged backup says so, and gives what is whole', () => {
       stderr: expect.stringMatching(/piece of it is missing/),
     });
     expect(server.ids()).toEqual(['shop/s3', 'shop/s4']);
+  });
+
+  test.for([
+    ['one part', 3, 700_000],
+    ['a part in each', 3, 900_000],
+  ])('--list names a run of %s whichever of its Secrets is gone', async ([layout, amount, bytes]) => {
+    const { server, report } = await scene();
+    // Padding that packs to nothing makes each object a part of its own.
+    const padding = layout === 'one part' ? '' : ' '.repeat(3 * 2 ** 20);
+    const secrets = range(1, amount).map((number) =>
+      config('Secret', 'shop', `s${number}`, { data: { key: randomBytes(bytes).toString('base64') }, padding }),
+    );
+    await writeInCluster(server, secrets);
+    const whole = server.backups();
+    expect(whole).toHaveLength(3);
+    expect((await report('--list')).items[0].problem).toBeUndefined();
+    for (const gone of whole) {
+      server.objects = whole.filter((secret) => secret !== gone);
+      expect((await report('--list')).items, gone.metadata.name).toMatchObject([
+        { problem: expect.stringContaining('missing') },
+      ]);
+    }
   });
 
   test('a run that was killed before its manifest is passed over for the one before', async () => {

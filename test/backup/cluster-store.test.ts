@@ -2,13 +2,13 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { config, deployment, family, MANAGED, nameOf, range, revisionName } from '../../harness/objects.ts';
-import { PartMaker } from '../../src/backup/in-cluster/parts.ts';
-import { removeExpired } from '../../src/backup/in-cluster/retention.ts';
-import { storesIn } from '../../src/backup/in-cluster/stores.ts';
 import { DAY, NEVER, savedInCluster, writeInCluster } from '../support/backups.ts';
 import { aged } from '../support/in-memory.ts';
 import { previewOf } from '../support/plugin.ts';
 import { startServer } from '../support/secrets-server.ts';
+import { removeExpiredSecrets } from '../../src/backup/retention.ts';
+import { openStores, SecretStore } from '../../src/backup/secret-store.ts';
+import { SecretWriter } from '../../src/backup/secret-writer.ts';
 
 const MIB = 2 ** 20;
 const small = (name: string, namespace = 'shop') => config('ConfigMap', namespace, name);
@@ -59,15 +59,12 @@ test('a write whose answer is lost is found, and not made twice', async () => {
   let writes = 0;
   server.intercept = (request) => (isWrite(request) && writes++ % 2 === 0 ? (request.carryOut(), [500]) : undefined);
   const objects = [small('a'), random('b')];
-  for (const object of objects) expect((await writeInCluster(server, [object])).unsaved).toEqual([]);
+  for (const object of objects) expect((await writeInCluster(server, [object])).unsaved).toEqual({});
   expect([server.backups().length, await savedInCluster(server)]).toEqual([2, objects]);
 });
 
 describe('a backup that is not whole is no backup', () => {
-  const quota =
-    'secrets "x" is forbidden: exceeded quota: q, requested: secrets=1, used: secrets=2, limited: secrets=2';
   test.for([
-    ['a full quota', [403, quota], /ResourceQuota on Secrets is full; raise the quota/],
     ['a refusal', [422, 'the value is hunter2'], /422 Unprocessable Entity; check that you may .* admission policy/],
     ['a dead webhook', [500, 'Internal error occurred: failed calling webhook "a.b"'], /webhook "a.b"\); repair/],
   ])('%s fails the namespace, leaves no piece, and spares the others', async ([, refusal, error]) => {
@@ -76,8 +73,8 @@ describe('a backup that is not whole is no backup', () => {
     const [before] = server.backups();
     server.intercept = ({ method, url }) => (method === 'POST' && url.pathname.includes('shop') ? refusal : undefined);
     const { unsaved } = await writeInCluster(server, [random('large'), small('other', 'pay')]);
-    expect(unsaved).toEqual([{ by: 'failure', error: expect.stringMatching(error) }]);
-    expect(unsaved[0].error).not.toContain('hunter2');
+    expect(unsaved).toEqual({ large: { by: 'failure', error: expect.stringMatching(error) } });
+    expect(unsaved.large.error).not.toContain('hunter2');
     expect(server.backups().find(({ metadata }) => metadata.namespace === 'shop').data).toEqual(before.data);
     expect((await savedInCluster(server)).map(nameOf)).toEqual(['earlier', 'other']);
   });
@@ -88,9 +85,9 @@ describe('a backup that is not whole is no backup', () => {
   ])('a webhook that changes %s is found out by reading back', async ([, change]) => {
     const server = await startServer();
     server.intercept = ({ method, body }) => void (method === 'POST' && change(body));
-    expect((await writeInCluster(server, [small('a')])).unsaved).toEqual([
-      { by: 'failure', error: expect.stringContaining('did not have what was written') },
-    ]);
+    expect((await writeInCluster(server, [small('a')])).unsaved).toEqual({
+      a: { by: 'failure', error: expect.stringContaining('did not have what was written') },
+    });
   });
 
   test('what does not fit in 32 MiB is named, and smaller objects still get in', async () => {
@@ -98,7 +95,7 @@ describe('a backup that is not whole is no backup', () => {
     const data = { filler: Buffer.alloc(29.5 * MIB).toString('base64') };
     server.add(config('Secret', 'shop', 'full', { labels: { 'cfg-gc/backup': '1' }, type: 'cfg-gc/backup', data }));
     const { unsaved } = await writeInCluster(server, [...'abcd'].map((name) => random(name)).concat(small('last')));
-    expect(unsaved).toEqual([{ by: 'limit', ids: ['shop/Secret/c', 'shop/Secret/d'] }]);
+    expect(unsaved).toEqual({ c: { by: 'limit' }, d: { by: 'limit' } });
     expect(storedBytes(server)).toBeLessThanOrEqual(32 * MIB);
     server.objects.shift();
     expect((await savedInCluster(server)).map(nameOf)).toEqual(['a', 'b', 'last']);
@@ -109,9 +106,15 @@ describe('a backup that is not whole is no backup', () => {
     ['a run', 2 ** 17 + 1, 1, 2 ** 17],
   ])('nothing is saved that would take %s past what the reader unpacks', async ([, amount, length, saved]) => {
     const json = Buffer.alloc(1000);
-    const savings = range(1, amount).map((name) => ({ object: { kind: 'Secret', namespace: 'shop', name }, json }));
-    const parts = await new PartMaker('run', async () => `"${'x'.repeat(length)}"`).partsOf(savings, Infinity);
-    expect(parts.flatMap(({ ids }) => ids).length).toBe(saved);
+    const copies = range(1, amount).map((name) => ({ object: { kind: 'Secret', namespace: 'shop', name }, json }));
+    const store = Object.assign(new SecretStore(undefined, 'shop', []), { add: async () => {} });
+    const writer = new SecretWriter(store, {
+      run: 'run',
+      lineOf: async () => `"${'x'.repeat(length)}"`,
+      clock: { now: () => 0 },
+    });
+    await writer.save(copies, 0, NEVER);
+    expect(copies.filter(({ object }) => writer.has(object))).toHaveLength(saved);
   });
 });
 
@@ -131,9 +134,14 @@ test('a run whose backup cannot be removed again lists nothing as deleted', asyn
   expect([server.backups().length, await savedInCluster(server)]).toEqual([1, []]);
 });
 
-async function expire(server, retention, present = []) {
-  const store = await storesIn(['shop'], server.client, NEVER).of('shop');
-  return removeExpired(store, { retention, now: Date.now(), present: new Set(present) }, server.client, NEVER);
+async function expire({ client }, retention, present = []) {
+  const settings = { stores: 'cluster', retention, overridesRetention: true };
+  const { all } = await openStores(client, ['shop'], NEVER);
+  return removeExpiredSecrets(
+    all,
+    { present: new Set(present), missing: [] },
+    { settings, client, now: Date.now(), signal: NEVER },
+  );
 }
 
 describe('retention', () => {
@@ -167,28 +175,31 @@ describe('retention', () => {
   });
 });
 
+// prettier-ignore
 test.for([
-  ['a label', ({ metadata }) => (metadata.labels.team = 'a')],
-  ['an annotation', ({ metadata }) => (metadata.annotations = { 'replicate-to': '*' })],
-  ['an owner', ({ metadata }) => (metadata.ownerReferences = [{ name: 'a' }])],
-  ['a finalizer', ({ metadata }) => (metadata.finalizers = ['a'])],
-  ['another key', ({ data }) => (data.mine = 'AAAA')],
-  ['a newer format', ({ metadata }) => (metadata.labels['cfg-gc/backup'] = '2')],
-  ['another type', (secret) => (secret.type = 'Opaque')],
-  ['no label', ({ metadata }) => (metadata.labels = {})],
-])('a Secret with %s is neither added to nor removed', async ([what, change]) => {
+  ['a label', ({ metadata }) => (metadata.labels.team = 'a'), { isAddedTo: true, isRemoved: true, warns: false }],
+  ['an annotation', ({ metadata }) => (metadata.annotations = { 'replicate-to': '*' }), { isAddedTo: false, isRemoved: true, warns: false }],
+  ['a pin', ({ metadata }) => (metadata.labels['cfg-gc/keep'] = 'true'), { isAddedTo: false, isRemoved: false, warns: false }],
+  ['an owner', ({ metadata }) => (metadata.ownerReferences = [{ name: 'a' }]), { isAddedTo: false, isRemoved: false, warns: true }],
+  ['a finalizer', ({ metadata }) => (metadata.finalizers = ['a']), { isAddedTo: false, isRemoved: false, warns: true }],
+  ['immutable', (secret) => (secret.immutable = true), { isAddedTo: false, isRemoved: false, warns: true }],
+  ['another key', ({ data }) => (data.mine = 'AAAA'), { isAddedTo: false, isRemoved: false, warns: true }],
+  ['a newer format', ({ metadata }) => (metadata.labels['cfg-gc/backup'] = '2'), { isAddedTo: false, isRemoved: false, warns: true }],
+  ['another type', (secret) => (secret.type = 'Opaque'), { isAddedTo: false, isRemoved: false, warns: false }],
+  ['no label', ({ metadata }) => (metadata.labels = {}), { isAddedTo: false, isRemoved: false, warns: false }],
+])('a backup Secret with %s', async ([, change, expected]) => {
   const server = await startServer();
   await writeInCluster(server, [small('old')], { age: 9 * DAY });
   change(server.objects[0]);
   const before = structuredClone(server.objects[0]);
-  expect((await writeInCluster(server, [small('new')], { age: 2 * DAY })).unsaved).toEqual([]);
-  expect(server.objects).toHaveLength(2);
+  expect((await writeInCluster(server, [small('new')], { age: 2 * DAY })).unsaved).toEqual({});
+  const isAddedTo = server.objects.length === 1;
   const warning = await expire(server, DAY).catch(({ message }) => message);
-  expect(warning?.includes('delete it yourself') ?? false).toBe(!/type|no label/.test(what));
-  expect(server.objects).toEqual([before]);
+  expect({ isAddedTo, isRemoved: server.objects.length === 0, warns: warning?.includes('delete it yourself') ?? false }).toEqual(expected);
+  expect(server.objects).toEqual(expected.isRemoved ? [] : [before]);
 });
 
-test('nor is one that gets an annotation between the read and the write', async () => {
+test('nothing is added to a Secret that gets an annotation between the read and the write', async () => {
   const server = await startServer();
   await writeInCluster(server, [small('old')], { age: DAY });
   const [{ data }] = server.objects;

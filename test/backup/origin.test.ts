@@ -2,16 +2,15 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { config } from '../../harness/objects.ts';
-import { describeCluster, originsOf } from '../../src/backup/origin.ts';
-import { expiredRuns, removeRuns } from '../../src/backup/retention.ts';
-import { traceOf } from '../../src/backup/trace.ts';
-import { readRuns } from '../../src/backup/folder.ts';
-import { findDeletions } from '../../src/backup/search.ts';
-import { parseArguments } from '../../src/cli/flags/argv.ts';
-import { doubtsAbout, missingFields } from '../../src/cli/render/missing.ts';
 import { backupFolder, NEVER, writeRun } from '../support/backups.ts';
 import { cfgGc } from '../support/plugin.ts';
 import { startServer } from '../support/secrets-server.ts';
+import { findBackups } from '../../src/backup/find.ts';
+import { describeCluster } from '../../src/backup/origin.ts';
+import { removeExpiredFolders } from '../../src/backup/retention.ts';
+import { traceObjects } from '../../src/backup/trace.ts';
+import { parseArguments } from '../../src/cli/flags/argv.ts';
+import { doubtsAbout, missingFields } from '../../src/cli/render/missing.ts';
 
 const object = config('ConfigMap', 'shop', 'web');
 const name = { kind: 'ConfigMap', namespace: 'shop', name: 'web' } as const;
@@ -22,7 +21,7 @@ const STAGING = { 'kube-system': 'staging', shop: 'staging-shop' };
 async function scene(then, now) {
   const [server, dir] = [await startServer(), backupFolder()];
   server.uids = then;
-  const cluster = await describeCluster(server.client, [name], NEVER);
+  const cluster = await describeCluster(server.client, ['shop'], NEVER);
   const backup = await writeRun(dir, [object], { age: 1000, cluster });
   server.uids = now;
   const flags = ['--server', server.url, '--backup-dir', dir];
@@ -58,8 +57,8 @@ test.for([
 ])('at the same address, with %s, restore and retention agree', async ([, then, now, isOurs]) => {
   const { server, dir, backup, restore } = await scene(then, now);
   expect([(await restore(backup.run)).code, server.ids()]).toEqual(isOurs ? [0, ['shop/web']] : [1, []]);
-  const expired = expiredRuns(dir, 0, Date.now());
-  removeRuns(expired, await originsOf(expired, server.client, [], NEVER));
+  const settings = { stores: 'folder', dir, retention: 0 };
+  await removeExpiredFolders({ settings, client: server.client, now: Date.now(), signal: NEVER });
   expect(readdirSync(dir)).toEqual(isOurs ? [] : [backup.run]);
 });
 
@@ -70,13 +69,13 @@ test('the uids of each run at this address are asked for, however many namespace
     server.uids[namespace] = 'here';
     await writeRun(dir, [object], { cluster: { server: url, caSha256, namespaces: [{ name: namespace, uid: 'x' }] } });
   }
-  const runs = readRuns(dir).slice(0, -1);
-  expect(runs.map(await originsOf(runs, server.client, [], NEVER))).toEqual(Array(7).fill('other-cluster'));
+  const { runs } = await findBackups({ dir, client: server.client, namespaces: [], signal: NEVER });
+  expect(runs.slice(0, -1).map(({ origin }) => origin)).toEqual(Array(7).fill('other-cluster'));
 });
 
 test("a bare restore takes this cluster's last run, and names a newer one from the same address", async () => {
   const { server, dir, backup, restore } = await scene(PRODUCTION, STAGING);
-  const cluster = await describeCluster(server.client, [name], NEVER);
+  const cluster = await describeCluster(server.client, ['shop'], NEVER);
   await writeRun(dir, [config('ConfigMap', 'shop', 'ours')], { age: 5000, cluster });
   const { code, stderr } = await restore();
   expect([code, server.ids(), stderr]).toEqual([0, ['shop/ours'], expect.stringContaining(backup.folder)]);
@@ -84,12 +83,8 @@ test("a bare restore takes this cluster's last run, and names a newer one from t
 
 test("check and explain give people the command for another cluster's backup, and scripts none", async () => {
   const { server, dir, backup } = await scene(PRODUCTION, STAGING);
-  const deletions = await findDeletions(
-    readRuns(dir),
-    () => true,
-    (runs) => originsOf(runs, server.client, [], NEVER),
-  );
-  const trace = traceOf(name, deletions, undefined, { events: 'searched' });
+  const backups = await findBackups({ dir, client: server.client, namespaces: ['shop'], signal: NEVER });
+  const [trace] = await traceObjects([name], backups, server.client, NEVER);
   const args = parseArguments(['check']);
   const command = expect.stringMatching(`another cluster.* kubectl cfg-gc restore .*${backup.folder} ConfigMap/web$`);
   expect(missingFields(trace, args, Date.now())).toEqual({ message: command });

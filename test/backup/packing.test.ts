@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { pack, unpack } from '../../src/backup/in-cluster/packing.ts';
+import { pack, unpack } from '../../src/backup/secret-layout.ts';
 
 async function unpacked(packed: Buffer) {
   let text = '';

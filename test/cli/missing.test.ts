@@ -49,7 +49,9 @@ describe('check', () => {
   });
 
   test('does not deny a backup that it did not look for', async () => {
-    expect((await text(broken, 'check')).stderr).toContain('Backups were not searched.');
+    expect((await text(broken, 'check')).stderr).toContain(
+      'Backups in the cluster were not searched (-f reads only files).',
+    );
   });
 
   test('gives one command for what one run has, and says that the cluster is not sure', async () => {
@@ -71,7 +73,7 @@ describe('check', () => {
 
   test('still reports when the backups cannot be read', async () => {
     const { code, stderr } = await text(broken, 'check', '--backup-dir', import.meta.filename);
-    expect([code, stderr]).toEqual([2, expect.stringMatching(/cannot read the backups[^]*Backups were not searched/)]);
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/cannot read the backups[^]*Found no record/)]);
   });
 });
 

@@ -2,24 +2,24 @@
 import { describe, expect, test } from 'vitest';
 import { named } from '../../harness/driver.js';
 import { nameOf, namesOf } from '../../harness/objects.ts';
-import { clusterWithGarbage } from '../support/memory-cluster.ts';
+import { clusterWithGarbage, refusal } from '../support/memory-cluster.ts';
 import { cfgGc } from '../support/plugin.ts';
 import { scratchFolders } from '../support/saved-files.ts';
 
 const folderOf = scratchFolders();
-const writesTo = ({ calls }) => calls.filter(({ call }) => call !== 'tryDelete');
+const writesTo = (cluster) => cluster.writes();
 
 async function report(cluster, ...args) {
   const result = await cfgGc([...args, '-o', 'json'], { cluster });
   return { ...result, ...JSON.parse(result.stdout) };
 }
 
-test('--yes deletes, records the Event, and removes old backups', async () => {
+test('--yes deletes, and records the Event', async () => {
   const { cluster, garbage, newest } = clusterWithGarbage('ConfigMap');
   const { code, stdout } = await cfgGc(['--yes', '--events'], { cluster });
   expect([code, garbage.filter(cluster.has), cluster.has(newest)]).toEqual([0, [], true]);
-  expect(stdout).toMatch(/Deleted 3 of 4 objects.*\nTo undo: kubectl cfg-gc restore run\n/);
-  expect([cluster.count('event'), cluster.count('retention')]).toEqual([1, 1]);
+  expect(stdout).toMatch(/Deleted 3 of 4 objects.*\nTo undo: kubectl cfg-gc restore -n shop 2026\S+\n/);
+  expect(cluster.count('event')).toBe(1);
 });
 
 test.for([
@@ -35,8 +35,7 @@ test.for([
 
 test('a server dry run says which delete is refused, and has no outcomes', async () => {
   const { cluster, oldest } = clusterWithGarbage();
-  cluster.answersDelete = ({ name }) =>
-    name === nameOf(oldest) ? { code: 'failed', error: '403 Forbidden' } : undefined;
+  cluster.refuses = ({ call, name }) => call === 'tryDelete' && name === nameOf(oldest) && refusal(403);
   const { code, items } = await report(cluster, '--dry-run=server');
   expect([code, items.filter(({ message, outcome }) => message ?? outcome)]).toEqual([
     1,

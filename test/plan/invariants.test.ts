@@ -98,11 +98,11 @@ test('repeated limited runs delete what one unlimited run would, and each of the
   let mostRuns = 0;
   const holds = async (scene, limit) => {
     const { objects, names } = build(scene);
-    const flags = [...scene.flags, '--settle=0'];
+    const flags = [...scene.flags, '--settle=0', '--no-backup'];
     const [unlimited, limited] = [new MemoryCluster(objects), new MemoryCluster(objects)];
     await unlimited.run(...flags);
     for (let runs = 1; ; runs++) {
-      const { plan, names: withOutcome, errors } = await limited.run(...flags, `--namespace-limit=${limit}`);
+      const { items, names: withOutcome, errors } = await limited.run(...flags, `--namespace-limit=${limit}`);
       const isThere = (id) => !id.includes('/') || limited.objects.has(id);
       const wasThere = (id) => objects.some((each) => idOfObject(each) === id);
       expect([
@@ -111,7 +111,7 @@ test('repeated limited runs delete what one unlimited run would, and each of the
         names.filter(([from, to]) => isThere(from) && wasThere(to) && !isThere(to)),
       ]).toEqual([[], [], []]);
       mostRuns = Math.max(mostRuns, runs);
-      if (!plan.verdicts.some(({ reasons }) => reasons[0].code === 'deferred')) break;
+      if (!items.some(({ reasons }) => reasons[0].code === 'deferred')) break;
       expect(withOutcome('deleted')).not.toEqual([]);
     }
     expect([...limited.objects.keys()]).toEqual([...unlimited.objects.keys()]);

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { named } from '../../harness/driver.js';
 import { deployment, family, nameOf, namesOf, object } from '../../harness/objects.ts';
 import { aged, planOf } from '../support/in-memory.ts';
-import { clusterWithGarbage } from '../support/memory-cluster.ts';
+import { clusterWithGarbage, refusal } from '../support/memory-cluster.ts';
 import { cfgGc, previewOf } from '../support/plugin.ts';
 
 const VERSIONS = 'cfg-gc/keep-versions';
@@ -92,7 +92,7 @@ describe('--namespace-limit', () => {
   test('leaves the marks of the deferred alone', async () => {
     const { cluster } = clusterWithGarbage('Secret', 4);
     const night = async () =>
-      [...(await cluster.run('--grace=0', '--namespace-limit=2')).outcomes.values()].map(({ code }) => code).join();
+      (await cluster.run('--grace=0', '--namespace-limit=2')).items.flatMap(({ outcome }) => outcome ?? []).join();
     expect([await night(), await night(), await night()]).toEqual([
       'marked,marked,marked',
       'deleted,deleted',
@@ -102,7 +102,7 @@ describe('--namespace-limit', () => {
 
   test('warns where the whole allowance was refused', async () => {
     const { cluster, oldest } = clusterWithGarbage();
-    cluster.answersDelete = ({ name }) => (name === nameOf(oldest) ? { code: 'failed', error: '403' } : undefined);
+    cluster.refuses = ({ call, name }) => call === 'delete' && name === nameOf(oldest) && refusal(403);
     expect((await report(cluster, '--namespace-limit=1')).warnings).toEqual([
       expect.stringMatching(/^in namespace shop, every object/),
     ]);

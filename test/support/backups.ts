@@ -4,13 +4,14 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { readClusterRuns } from '../../src/backup/in-cluster/runs.ts';
-import { storesIn } from '../../src/backup/in-cluster/stores.ts';
-import { ClusterBackup } from '../../src/backup/in-cluster/writer.ts';
-import { newestFirst, readEntries } from '../../src/backup/reader.ts';
-import { newRunName } from '../../src/backup/run-name.ts';
-import { BackupWriter } from '../../src/backup/writer.ts';
-import { idOf, namespacesOf } from '../../src/model/names.ts';
+import { findBackups } from '../../src/backup/find.ts';
+import { FolderWriter } from '../../src/backup/folder.ts';
+import { encodeEntry, newRunName } from '../../src/backup/format.ts';
+import { readEntries } from '../../src/backup/reader.ts';
+import { RunBackup } from '../../src/backup/save.ts';
+import { openStores } from '../../src/backup/secret-store.ts';
+import { idOf } from '../../src/model/names.ts';
+import { REAL_PACE } from '../../src/sweep/live-cluster.ts';
 
 export const DAY = 24 * 3600_000;
 export const NEVER = new AbortController().signal;
@@ -23,37 +24,54 @@ export function backupFolder() {
   return dir;
 }
 
-const nameOf = ({ kind, metadata: { namespace, name } }) => ({ kind, namespace, name });
-
-/** What the sweep does with a backup. Gives what the commits did not save. */
-async function fill(backup, objects, { notDeleted = [], inDoubt = [], hasEnded = true }) {
-  for (const object of objects)
-    await backup.add(nameOf(object), backup.saves(object.kind) ? Buffer.from(JSON.stringify(object)) : undefined);
-  const unsaved = [];
-  for (const namespace of namespacesOf(objects.map(nameOf))) unsaved.push(await backup.commit(namespace));
-  if (hasEnded) await backup.finish({ notDeleted: [...notDeleted, ...inDoubt], inDoubt });
-  return unsaved.filter(Boolean);
+function nameOf({ kind, metadata: { namespace, name } }) {
+  return { kind, namespace, name, id: idOf({ kind, namespace, name }) };
 }
 
-/** A run that started `age` ago. It saves the ConfigMaps, and has no key for Secrets. */
-export async function writeRun(dir: string, objects, { age = 0, cluster = {}, ...ending } = {}) {
-  const describeCluster = async () => ({ ...HERE, namespaces: [], ...cluster });
-  const writer = new BackupWriter({ run: newRunName(Date.now() - age), dir, describeCluster });
-  await fill(writer, objects, ending);
-  return writer;
+function ending(objects, { notDeleted = [], inDoubt = [] }) {
+  const deleted = objects.map((object) => nameOf(object).id).filter((id) => ![...notDeleted, ...inDoubt].includes(id));
+  return [new Set(deleted), new Set(inDoubt)];
 }
 
-export async function writeInCluster({ client }, objects, { age = 0, ...ending } = {}) {
+/** A run that started `age` ago. It saves the ConfigMaps, has no key for Secrets, and records no expiry unless given one. */
+export async function writeRun(
+  dir: string,
+  objects,
+  { age = 0, cluster = {}, hasEnded = true, expires, ...rest } = {},
+) {
   const run = newRunName(Date.now() - age);
-  const stores = storesIn('all', client, NEVER);
-  const backup = new ClusterBackup({ run, stores, makeRoom: async () => {}, signal: NEVER });
-  return { run, unsaved: await fill(backup, objects, ending) };
+  const writer = new FolderWriter(dir, run);
+  for (const object of objects)
+    writer.add(
+      nameOf(object),
+      object.kind === 'Secret' ? undefined : encodeEntry(nameOf(object), 'object', JSON.stringify(object)),
+    );
+  writer.commit({ format: 1, expires, cluster: { ...HERE, namespaces: [], ...cluster } });
+  if (hasEnded) writer.finish(...ending(objects, rest));
+  return { run, folder: writer.folder };
+}
+
+/** `unsaved` has what kept each object out, by name. */
+export async function writeInCluster({ client }, objects, { age = 0, ...rest } = {}) {
+  const stores = openStores(client, 'all', NEVER);
+  const settings = { stores: 'cluster', dir: '', recipients: [], retention: 30 * DAY };
+  const backup = new RunBackup(settings, {
+    client,
+    clock: REAL_PACE.clock,
+    now: Date.now() - age,
+    stores: () => stores,
+  });
+  const copies = objects.map((object) => ({ object: nameOf(object), json: Buffer.from(JSON.stringify(object)) }));
+  const unsaved = [...(await backup.save(copies, new Map(), NEVER))];
+  const notDeleted = [...(rest.notDeleted ?? []), ...unsaved.map(([{ id }]) => id)];
+  await backup.finish(...ending(objects, { ...rest, notDeleted }));
+  return { run: backup.run, unsaved: Object.fromEntries(unsaved.map(([{ name }, obstacle]) => [name, obstacle])) };
 }
 
 /** Every object that can be restored, oldest first. A backup with a problem fails the test. */
 export async function savedInCluster({ client }) {
   const objects = [];
-  for (const run of newestFirst((await readClusterRuns(client, 'all', NEVER)).runs).reverse()) {
+  for (const run of (await findBackups({ client, namespaces: 'all', signal: NEVER })).runs.reverse()) {
     expect(run.problem).toBeUndefined();
     for await (const entry of readEntries(run, expect.fail))
       if (!run.notDeleted.has(idOf(entry))) objects.push(entry.object);

@@ -1,260 +1,187 @@
-// A cluster, a backup and a clock in memory, for the sweep. It reads through the real snapshot builder.
+// The whole plugin against a cluster and a clock in memory, with faults at named moments.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { generateIdentity, identityToRecipient } from 'age-encryption';
+import { onTestFinished } from 'vitest';
 import { config, deployment, family, nameOf } from '../../harness/objects.ts';
-import type { Connection } from '../../src/cli/commands/ports.ts';
-import { markOf } from '../../src/cluster/api/marks.ts';
-import { configKindOf, groupKindOf, idOf, qualifiedKind } from '../../src/model/names.ts';
-import type { Outcome } from '../../src/model/outcome.ts';
-import { makePlan } from '../../src/plan/plan.ts';
-import { configReader, generatedIn, searcherFor } from '../../src/scan/snapshot-builder.ts';
-import { buildSnapshot } from '../../src/scan/snapshot.ts';
-import { BATCH_SIZE, type Backup, type Cluster, type Refusal, type Unsaved } from '../../src/sweep/ports.ts';
-import { runSweep } from '../../src/sweep/sweep.ts';
+import { refusal as errorFrom } from '../../src/cluster/http/request-error.ts';
+import { REAL_PACE } from '../../src/sweep/live-cluster.ts';
+import { Failure } from '../../src/util/failure.ts';
+import { unlessAborted } from '../../src/util/waiting.ts';
 import { FakeClock } from './fake-clock.ts';
-import { NOW, optionsOf } from './in-memory.ts';
+import { NOW } from './in-memory.ts';
+import { MemoryApi, refusal } from './memory-api.ts';
+import { cfgGc } from './plugin.ts';
 
-const keyOf = (object) => idOf({ ...groupKindOf(object), namespace: '', ...object.metadata });
-const WORKLOAD_KINDS = ['Deployment', 'ReplicaSet', 'Pod'];
+export { refusal };
+export const KEY = await generateIdentity();
+export const RECIPIENT = `--backup-recipient=${await identityToRecipient(KEY)}`;
+export const deadWebhook = () => refusal(500, 'Internal error occurred: failed calling webhook "w": EOF');
+export const DAY = 864e5;
 
-export class MemoryCluster {
-  readonly clock = new FakeClock();
-  readonly stop = new AbortController();
-  readonly objects = new Map();
-  readonly saved = new Map();
-  /** Each call, with its time. */
-  readonly calls: { call: string; name?: string; at: number }[] = [];
-  /** Runs before each call. `round` is 1 for the first call of that kind. It may take time, or change the cluster. */
-  before = (_call: string, _round: number, _name?: string): unknown => undefined;
+/** What a request is for. */
+function callOf({ method, pathname, kind, name, dryRun, body }) {
+  if (kind === 'SelfSubjectAccessReview') return 'access';
+  if (method === 'GET') return pathname === '/api' ? 'discover' : 'read';
+  if (name?.startsWith('cfg-gc.backup.')) return 'backup';
+  if (kind === 'Event') return 'event';
+  if (method === 'DELETE') return dryRun ? 'tryDelete' : 'delete';
+  if (method === 'POST') return dryRun ? 'tryCreate' : 'create';
+  return body.metadata.annotations?.['cfg-gc/touched'] ? 'touch' : 'mark';
+}
+
+/** The call at whose first request each moment is, before the server acts on it. */
+const MOMENTS = {
+  'after the plan': 'access',
+  'during the backup': 'backup',
+  'at the first delete': 'delete',
+  'at the first put-back': 'create',
+  'at the first mark': 'mark',
+};
+type Moment = keyof typeof MOMENTS | 'after the first delete';
+
+export class MemoryCluster extends MemoryApi {
+  readonly clock: FakeClock;
+  /** The requests that reached the server, with their times. */
+  readonly calls: { call: string; kind?: string; namespace?: string; name?: string; at: number; bytes: number }[] = [];
+  /** Runs before each request. It may take time, or change the cluster. */
+  before = (_request): unknown => undefined;
+  /** The answer to a request that the server does not carry out. */
+  refuses = (_request): ReturnType<typeof refusal> | false | undefined => undefined;
+  /** The server carries these requests out, and no answer arrives. */
+  losesAnswer = (_request): boolean => false;
   isDown = () => false;
   /** Kinds whose list fails. */
   broken: string[] = [];
+  /** Verbs that the user lacks. */
   forbidden: string[] = [];
-  refuses = (_object): Refusal | undefined => undefined;
-  /** The outcome of a request that does not go through. */
-  answersDelete = (_object, _dryRun?: boolean): Outcome | undefined => undefined;
-  answersMark = (_object): Outcome | undefined => undefined;
-  answersCommit = (_namespace: string): Unsaved | undefined => undefined;
-  /** How many objects each round was to take. */
-  readonly taken: number[] = [];
-  /** The ids that the last backup counts as deleted, and those that are in doubt. */
-  listed = new Set<string>();
-  inDoubt: readonly string[] = [];
-  /** How many Secrets a namespace may have. */
-  quota = Infinity;
-  /** The size that each object is said to have, so that a test need not really hold it. */
-  claimedBytes?: number;
-  batchSize = BATCH_SIZE;
-  private version = 0;
-  private readonly rounds = new Map<string, number>();
+  pace = { batchSize: REAL_PACE.batchSize, partBytes: REAL_PACE.partBytes };
+  home = '';
+  contextNamespace = 'shop';
+  /** Of the run that is under way. */
+  signal = () => {};
+  kill = () => {};
+  private readonly waiting = new Map<Moment, { act: () => unknown; done?: Promise<unknown> }[]>();
 
   constructor(objects: object[] = []) {
+    const clock = new FakeClock();
+    super(() => NOW + clock.now());
+    this.clock = clock;
     this.apply(...objects);
+    this.moveToNewHome();
   }
 
-  apply(...objects) {
-    for (const object of objects) {
-      const version = String(++this.version);
-      const born = { uid: version, creationTimestamp: new Date(NOW - 864e7 + this.version * 1000).toISOString() };
-      const { uid, creationTimestamp } = this.objects.get(keyOf(object))?.metadata ?? born;
-      this.objects.set(keyOf(object), {
-        ...object,
-        metadata: { creationTimestamp, ...object.metadata, uid, resourceVersion: version },
-      });
-    }
+  /** As on a CI runner, which is thrown away after its job. */
+  moveToNewHome() {
+    const home = (this.home = mkdtempSync(join(tmpdir(), 'cfg-gc-home-')));
+    onTestFinished(() => rmSync(home, { recursive: true, force: true }));
   }
 
-  has = (object) => this.objects.has(keyOf(object));
-  get = (object) => this.objects.get(keyOf(object));
-  remove = (object) => this.objects.delete(keyOf(object));
+  /** Acts once, and holds the run's requests of that moment back until it is done. */
+  at(moment: Moment, act: () => unknown) {
+    this.waiting.set(moment, [...(this.waiting.get(moment) ?? []), { act }]);
+  }
+
+  after = (milliseconds: number, act: () => unknown) => void this.clock.sleep(milliseconds).then(act);
   count = (call: string) => this.calls.filter((each) => each.call === call).length;
   timeOf = (call: string, object) =>
     this.calls.findLast((each) => each.call === call && each.name === nameOf(object))?.at ?? NaN;
+  /** What changed the cluster. */
+  writes = () =>
+    this.calls.filter(({ call }) => !['read', 'discover', 'access', 'tryDelete', 'tryCreate'].includes(call));
 
-  /** A real run of the sweep alone. `names` gives the objects with an outcome. */
-  async run(...argv: string[]) {
-    const { flags, scope, selection, policy } = optionsOf(argv);
-    const first = this.readFirst(scope);
-    const plan = makePlan(first, selection, policy);
-    const sweep = {
-      cluster: this.port(scope, [...first.generated.values()]),
-      backup: flags['no-backup'] ? undefined : this.backup(flags['backup-recipient'].length > 0),
-      clock: this.clock,
-      policy,
-      settle: flags.settle,
-      batchSize: this.batchSize,
-      signal: this.stop.signal,
-      onProgress() {},
-    };
-    const result = await this.clock.run(runSweep(plan, sweep));
-    const names = (code: string) =>
-      [...result.outcomes]
-        .filter(([, outcome]) => outcome.code === code)
-        .map(([id]) => id.split('/')[2])
-        .sort();
+  /** A real run in all namespaces, unless the flags say otherwise. */
+  run(...flags: string[]) {
+    const isPlaced = flags.some((flag) => /^(-n|--declared|--plan)/.test(flag));
+    return this.report(...(isPlaced ? [] : ['-A']), '--yes', ...flags);
+  }
+
+  /** Any command's document. `names` gives the objects with an outcome. */
+  async report(...args: string[]) {
+    const { code, stdout, stderr } = await cfgGc([...args, '-o', 'json'], { cluster: this });
+    const document = code === 137 ? { items: [], errors: [] } : JSON.parse(stdout);
+    const itemOf = ({ kind, metadata }) =>
+      document.items.find(
+        (item) => item.kind === kind && item.namespace === metadata.namespace && item.name === metadata.name,
+      );
     return {
-      ...result,
-      plan,
-      names,
-      errors: result.errors.map(String),
-      outcomeOf: (object) => result.outcomes.get(keyOf(object)),
+      ...document,
+      code,
+      stderr,
+      errors: document.errors.map(({ message }) => message),
+      itemOf,
+      names: (outcome: string) =>
+        document.items.flatMap((item) => (item.outcome === outcome ? [item.name] : [])).sort(),
     };
   }
 
-  /** For the whole prune command. */
-  connect = (flags): Connection => ({
-    target: { context: 'memory', namespace: 'shop', server: new URL('https://memory.example') },
-    clock: this.clock,
-    read: async ({ scope }) => ({ scan: { snapshot: this.readFirst(scope), scope } }),
-    clusterFor: ({ scope, snapshot }) => this.port(scope, [...snapshot.generated.values()]),
-    newBackup: (encrypt) => (flags['no-backup'] ? undefined : this.backup(encrypt !== undefined)),
-    removeOldBackups: async () => void (await this.enter('retention')),
-    recordPruned: async ({ subject }) => void (await this.enter('event', subject.name)),
-    close() {},
-  });
-
-  private readFirst(scope) {
-    const first = this.read(scope, [...this.objects.values()], []);
-    for (const object of first.generated.values()) object.totalBytes = this.claimedBytes ?? object.totalBytes;
-    return first;
+  /** Runs a command that the plugin printed, as it is. */
+  runPrinted(text: string, ...more: string[]) {
+    const [, command] = /kubectl cfg-gc (.*)/.exec(text);
+    return this.report(...command.split(' '), ...more);
   }
 
-  private read(scope, objects, alsoSearched) {
-    const readConfig = configReader(scope);
-    const configs = objects
-      .filter((each) => configKindOf(groupKindOf(each)))
-      .map((each) => readConfig(each.kind, each));
-    const [generated, present] = [generatedIn(configs), new Set<string>(configs.map(({ id }) => id))];
-    const { search, searchConfig, declared } = searcherFor(
-      [...generated, ...alsoSearched.filter(({ id }) => !present.has(id))],
-      present,
-      new Map(),
-      scope,
-    );
-    const searched = [
-      ...declared,
-      ...configs.flatMap((each) => searchConfig(each) ?? []),
-      ...objects.flatMap((each) => (configKindOf(groupKindOf(each)) ? [] : (search(groupKindOf(each), each) ?? []))),
-    ];
-    const kindsRead = new Map(objects.map((each) => [qualifiedKind(groupKindOf(each)), 'all' as const]));
-    return buildSnapshot({ now: NOW + this.clock.now(), generated, present, searched, kindsRead, unchecked: [] });
+  /** For `cfgGc`. After a kill, nothing that the run waits for ever comes. */
+  host(stop: AbortController, args: string[], start) {
+    process.env.XDG_STATE_HOME = this.home;
+    let isKilled = false;
+    const unlessKilled = (value) => (isKilled ? new Promise(() => {}) : value);
+    const killed = new Promise((resolve) => (this.kill = () => ((isKilled = true), resolve(137))));
+    this.signal = () => stop.abort(new Failure('stopped'));
+
+    const send = async (request, read) => {
+      const { status, body } = await unlessKilled(await this.handle(request, () => isKilled));
+      const text = JSON.stringify(body);
+      if (status >= 300) throw errorFrom({ status, headers: {} }, text, !request.path.includes('/secrets'));
+      return read([Buffer.from(text)]);
+    };
+    const startedAt = this.now();
+    const client = {
+      target: { context: 'memory', namespace: this.contextNamespace, server: new URL('https://memory.example') },
+      send,
+      json: (request) => send(request, ([bytes]) => JSON.parse(bytes.toString())),
+      now: this.now,
+      startedAt: () => startedAt,
+      identity: async () => ({ server: 'https://memory.example', caSha256: '' }),
+      close() {},
+    };
+    const clock = { now: this.clock.now, sleep: (time, signal) => this.clock.sleep(time, signal).then(unlessKilled) };
+    const running = start({ connect: () => client, pace: { clock, ...this.pace } });
+    return this.clock.run(Promise.race([running, killed]), { waitsForCrypto: args.includes(RECIPIENT) });
   }
 
-  /** False while the server is down. A request that fails has taken the time of its retries. */
-  private async enter(call: string, name?: string, signal?: AbortSignal) {
-    this.rounds.set(call, (this.rounds.get(call) ?? 0) + 1);
-    await this.before(call, this.rounds.get(call) ?? 0, name);
-    if (signal?.aborted) return false;
-    if (this.isDown()) return this.clock.sleep(1500, signal).then(() => false);
-    return this.calls.push({ call, name, at: this.clock.now() }) > 0;
+  private async handle(sent, isKilled: () => boolean) {
+    const { signal } = sent;
+    signal?.throwIfAborted();
+    this.clock.hold();
+    const parsed = this.parse(sent);
+    const request = { ...parsed, call: callOf(parsed) };
+    const { call, method, kind, namespace, name, body } = request;
+    const hooks = (async () => {
+      if (isKilled()) return;
+      await this.reach(Object.keys(MOMENTS).find((moment) => MOMENTS[moment] === call));
+      await this.before(request);
+    })();
+    // A read ends with its signal, and a write that was sent is waited for.
+    await (method === 'GET' && signal ? unlessAborted(hooks, signal) : hooks);
+    if (isKilled()) return refusal(503);
+    // A request that fails has taken the time of its retries.
+    if (this.isDown()) return this.clock.sleep(1500, signal).then(() => refusal(503));
+
+    const verb = body?.spec?.resourceAttributes?.verb;
+    const answer =
+      this.refuses(request) ||
+      (call === 'read' && this.broken.includes(kind) && refusal(500)) ||
+      (call === 'access' && { status: 201, body: { kind, status: { allowed: !this.forbidden.includes(verb) } } }) ||
+      this.answer(request);
+    this.calls.push({ call, kind, namespace, name, at: this.clock.now(), bytes: JSON.stringify(answer.body).length });
+    if (call === 'delete') await this.reach('after the first delete');
+    return this.losesAnswer(request) ? refusal(503) : answer;
   }
 
-  private secretsIn(namespace: string) {
-    return [...this.objects.keys()].filter((id) => id.startsWith(`${namespace}/Secret/`)).length;
-  }
-
-  private port(scope, known): Cluster {
-    const reading = async (call: string, signal: AbortSignal, wanted) => {
-      const isUp = await this.enter(call, undefined, signal);
-      const readable = isUp
-        ? [...this.objects.values()].filter((each) => wanted(each) && !this.broken.includes(each.kind))
-        : [];
-      const failed = isUp
-        ? this.broken.filter((kind) => call === 'readAll' || WORKLOAD_KINDS.includes(kind))
-        : ['anything'];
-      return {
-        snapshot: this.read(scope, readable, known),
-        failures: failed.map((kind) => new Error(`cannot list ${kind}`)),
-        isOutage: !isUp,
-      };
-    };
-    const current = ({ id, uid, resourceVersion }) => {
-      const { metadata } = this.objects.get(id) ?? {};
-      if (!metadata) return { code: 'gone' } as const;
-      return metadata.uid === uid && metadata.resourceVersion === resourceVersion
-        ? undefined
-        : ({ code: 'skipped', why: 'changed' } as const);
-    };
-    const handOver = async ({ objects, take }) => {
-      for (const object of objects) if (this.objects.has(object.id)) await take(object, this.objects.get(object.id));
-    };
-    return {
-      readAll: async (signal, taking) => {
-        signal.throwIfAborted();
-        const result = await reading('readAll', signal, () => true);
-        if (taking) this.taken.push(taking.objects.length);
-        if (taking && !result.isOutage) await handOver(taking);
-        return result;
-      },
-      readWorkloads: (namespaces, signal) =>
-        reading(
-          'readWorkloads',
-          signal,
-          ({ kind, metadata }) =>
-            (WORKLOAD_KINDS.includes(kind) && namespaces.includes(metadata.namespace)) ||
-            (scope.watchesDeployers && ['Application', 'Kustomization'].includes(kind)),
-        ),
-      fetch: async (taking) => {
-        if (taking.objects.length > 0) await this.enter('fetch');
-        await handOver(taking);
-      },
-      findForbidden: async (verb, _kind, [namespace]) => (
-        await this.enter('access'),
-        this.forbidden.includes(verb) ? namespace : undefined
-      ),
-      quotaShortage: async () => 0,
-      changeMark: async ({ object, change }, metadata) => {
-        await this.enter('mark', object.name);
-        const annotations =
-          change === 'mark' ? { 'cfg-gc/unused-since': new Date(NOW + this.clock.now()).toISOString() } : {};
-        const conflict = this.answersMark(object) ?? current(object);
-        if (!conflict) this.apply({ ...this.objects.get(object.id), metadata: { ...metadata, annotations } });
-        return conflict ?? { code: markOf({ annotations }) ? 'marked' : 'unmarked' };
-      },
-      delete: async (object, { dryRun, signal }) => {
-        signal?.throwIfAborted();
-        if (!(await this.enter(dryRun ? 'tryDelete' : 'delete', object.name))) return { code: 'unknown', error: '503' };
-        const outcome = this.answersDelete(object, dryRun) ?? current(object) ?? { code: 'deleted' };
-        if (outcome.code === 'deleted' && !dryRun) this.objects.delete(object.id);
-        return outcome;
-      },
-      recreate: async ({ kind, namespace, name }, whole, { dryRun, signal }) => {
-        if (!(await this.enter(dryRun ? 'try' : 'create', name, signal))) return { by: 'outage', error: '503' };
-        const shortage = kind === 'Secret' && this.quota < Infinity ? this.secretsIn(namespace) + 1 - this.quota : 0;
-        const refusal =
-          this.refuses(whole) ?? (shortage > 0 ? ({ by: 'quota', shortage, error: '403' } as const) : undefined);
-        if (refusal || this.has(whole)) return refusal ?? { created: false };
-        if (!dryRun) this.apply(whole);
-        return { created: true };
-      },
-    };
-  }
-
-  private backup(encrypts: boolean): Backup {
-    const added: string[] = [];
-    this.listed = new Set();
-    return {
-      run: 'run',
-      folder: 'folder',
-      saves: (kind) => kind === 'ConfigMap' || encrypts,
-      readsBack: (kind) => kind === 'ConfigMap',
-      add: async (object, json) => {
-        added.push(idOf(object));
-        if (json) this.saved.set(idOf(object), JSON.parse(json.toString()));
-      },
-      read: (object) => (object.kind === 'ConfigMap' ? this.saved.get(idOf(object)) : undefined),
-      commit: async (namespace) => {
-        await this.enter('commit');
-        for (const id of added) if (id.startsWith(`${namespace}/`)) this.listed.add(id);
-        return this.answersCommit(namespace);
-      },
-      finish: async ({ notDeleted, inDoubt }) => {
-        for (const id of notDeleted) this.listed.delete(id);
-        this.inDoubt = inDoubt;
-      },
-      discard: async () => {
-        this.saved.clear();
-        this.listed.clear();
-      },
-    };
+  private async reach(moment?: Moment) {
+    for (const each of this.waiting.get(moment) ?? []) await (each.done ??= Promise.resolve(each.act()));
   }
 }
 

@@ -1,4 +1,5 @@
 // The command line in this process, with no kubeconfig and no terminal.
+import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
 import { run } from '../../src/cli/run.ts';
 
@@ -20,10 +21,10 @@ export async function cfgGc(
     stdinIsTerminal: columns > 0 && cluster !== undefined,
     stdout: stream('stdout'),
     stderr: stream('stderr'),
-    stop: cluster?.stop ?? new AbortController(),
+    stop: new AbortController(),
   };
-  const running = run(args, host, cluster?.connect);
-  const code = await (cluster ? cluster.clock.run(running, { waitsForFiles: true }) : running);
+  setMaxListeners(0, host.stop.signal);
+  const code = await (cluster ? cluster.host(host.stop, args, (world) => run(args, host, world)) : run(args, host));
   return { code, ...output };
 }
 

@@ -32,11 +32,14 @@ export async function startServer() {
   };
 
   function answer({ method, url, body }) {
+    if (!url.pathname.startsWith('/api/v1/')) return refusal(403);
     const [, namespace, resource, name] = /^\/api\/v1(?:\/namespaces\/([^/]+))?(?:\/([^/]+))?(?:\/(.+))?$/.exec(
       url.pathname,
     );
     const kind = KINDS[resource];
     const uid = server.uids[namespace];
+    if (resource === 'resourcequotas') return [200, { kind: 'ResourceQuotaList', items: [] }];
+    if (!kind && (resource || !namespace)) return refusal(403);
     if (!kind) return uid ? [200, { kind: 'Namespace', metadata: { name: namespace, uid } }] : refusal(403);
     const wanted = name ?? body?.metadata?.name ?? url.searchParams.get('fieldSelector')?.split('=')[1];
     const label = url.searchParams.get('labelSelector');

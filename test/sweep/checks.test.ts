@@ -1,23 +1,28 @@
 // What spares an object between the plan and its DELETE.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { deployment, nameOf, namesOf, object } from '../../harness/objects.ts';
+import { config, deployment, nameOf, namesOf, object } from '../../harness/objects.ts';
 import { standingMentionOf } from '../../src/sweep/delete.ts';
 import { aged, planOf } from '../support/in-memory.ts';
-import { clusterWithGarbage } from '../support/memory-cluster.ts';
+import { clusterWithGarbage, refusal } from '../support/memory-cluster.ts';
 
 const widget = (spec) => object('example.com/v1', 'Widget', 'shop', 'w', { spec });
 
-test('an undisturbed run takes its steps in order, and deletes what was planned', async () => {
+test('an undisturbed run reads, backs up, deletes, waits and looks again', async () => {
   const { cluster, garbage, newest } = clusterWithGarbage('Secret', 3);
   const { names, errors } = await cluster.run();
-  expect([names('deleted'), errors, cluster.has(newest)]).toEqual([namesOf(garbage), [], true]);
-  expect(cluster.calls.map(({ call }) => call).join(' ')).toBe(
-    'access readAll readWorkloads commit try try delete delete readAll',
-  );
-  expect(cluster.calls.at(-1)?.at).toBeGreaterThanOrEqual(5000);
+  expect({ deleted: names('deleted'), errors, hasNewest: cluster.has(newest) }).toEqual({
+    deleted: namesOf(garbage),
+    errors: [],
+    hasNewest: true,
+  });
+  const steps = cluster.calls.filter(({ call }) => call !== 'read');
+  expect(steps.map(({ call }) => call).join(' ')).toBe('discover access discover backup delete delete discover');
+  expect(steps.at(-1)?.at).toBeGreaterThanOrEqual(5000);
 });
 
-describe('the second plan', () => {
+describe('the read after the plan', () => {
   test.for([
     [
       'a custom resource names it',
@@ -28,70 +33,89 @@ describe('the second plan', () => {
     [
       'its limit is raised',
       ({ cluster, newest }) => cluster.apply(deployment('shop', 'web', [newest], { limit: 9 })),
-      'history-limit',
+      'within the limit',
     ],
     ['its workload is deleted', ({ cluster }) => cluster.remove(deployment('shop', 'web', [])), 'orphaned'],
-  ])('spares an object if by then %s', async ([, change, code]) => {
+  ])('spares an object if by then %s', async ([, change, reason]) => {
     const scene = clusterWithGarbage();
-    scene.cluster.before = (call) => call === 'readAll' && change(scene);
-    const { outcomeOf } = await scene.cluster.run('--settle=none');
-    expect([outcomeOf(scene.oldest), scene.cluster.has(scene.oldest)]).toMatchObject([
-      { code: 'skipped', why: 'needed', reason: { code } },
-      true,
-    ]);
+    scene.cluster.at('after the plan', () => change(scene));
+    const { itemOf } = await scene.cluster.run();
+    expect(itemOf(scene.oldest)).toMatchObject({
+      outcome: 'skipped',
+      message: expect.stringContaining(`needed now: ${reason}`),
+    });
+    expect(scene.cluster.timeOf('delete', scene.oldest)).toBeNaN();
+  });
+
+  test('spares what an object of another family has come to mention', async () => {
+    const { cluster, oldest } = clusterWithGarbage();
+    cluster.at('after the plan', () =>
+      cluster.apply(config('ConfigMap', 'shop', 'other-2222222222', { value: nameOf(oldest) })),
+    );
+    expect((await cluster.run()).names('skipped')).toEqual([nameOf(oldest)]);
   });
 
   test('skips what was edited or created again, and what that mentions', async () => {
     const { cluster, garbage, mention } = clusterWithGarbage('ConfigMap', 6);
     const [mentioned, edited, recreated, removed, untouched] = garbage;
-    cluster.before = (call, round) => {
-      if (call !== 'readAll' || round > 1) return;
+    cluster.at('after the plan', () => {
       mention(edited, mentioned);
       [recreated, removed].forEach(cluster.remove);
       cluster.apply({ ...recreated, metadata: { ...recreated.metadata, creationTimestamp: '2020-01-01T00:00:00Z' } });
-    };
+    });
     const { names } = await cluster.run();
-    expect(['skipped', 'gone', 'deleted'].map(names)).toEqual([
-      namesOf([mentioned, edited, recreated]),
-      [nameOf(removed)],
-      [nameOf(untouched)],
-    ]);
+    expect({ skipped: names('skipped'), gone: names('gone'), deleted: names('deleted') }).toEqual({
+      skipped: namesOf([mentioned, edited, recreated]),
+      gone: [nameOf(removed)],
+      deleted: [nameOf(untouched)],
+    });
   });
 
-  test('keeps what an object mentions that was gone at the second plan, and is there again', async () => {
+  test('keeps what an object mentions that was gone by then, and is there again', async () => {
     const { cluster, garbage, mention } = clusterWithGarbage('ConfigMap');
     const [mentioned, returning, untouched] = garbage;
     mention(returning, mentioned);
     const original = cluster.get(returning);
-    cluster.before = (call) =>
-      (call === 'readAll' && !cluster.count('delete') && cluster.remove(returning)) ||
-      (call === 'commit' && cluster.apply(original));
+    cluster.at('after the plan', () => cluster.remove(returning));
+    cluster.at('during the backup', () => cluster.apply(original));
     const { names, errors } = await cluster.run();
-    expect([names('deleted'), errors, cluster.has(mentioned)]).toEqual([[nameOf(untouched)], [], true]);
+    expect({ deleted: names('deleted'), errors }).toEqual({ deleted: [nameOf(untouched)], errors: [] });
+    expect(cluster.has(mentioned)).toBe(true);
   });
 
   test.for(['Widget', 'Deployment'])('deletes nothing if the %s list is lost', async (kind) => {
-    const { cluster } = clusterWithGarbage();
-    cluster.broken = [kind];
+    const { cluster, garbage } = clusterWithGarbage();
+    cluster.at('after the plan', () => cluster.broken.push(kind));
     const { errors, names } = await cluster.run();
-    expect([errors, names('skipped').length, cluster.count('delete')]).toEqual([[`Error: cannot list ${kind}`], 3, 0]);
+    expect({ errors, skipped: names('skipped'), writes: cluster.writes() }).toEqual({
+      errors: [expect.stringContaining(`cannot list ${kind.toLowerCase()}s`)],
+      skipped: namesOf(garbage),
+      writes: [],
+    });
   });
 });
 
-describe('the check before each batch', () => {
+describe('the read before each batch', () => {
   test('spares what a workload names by then, and what that mentions', async () => {
     const { cluster, garbage, revertTo, mention, newest } = clusterWithGarbage('ConfigMap');
     mention(garbage[0], garbage[1]);
-    cluster.before = (call) => call === 'readWorkloads' && revertTo(garbage[0], newest);
+    cluster.at('during the backup', () => revertTo(garbage[0], newest));
     const { names } = await cluster.run('--settle=none');
-    expect([names('skipped'), names('deleted')]).toEqual([namesOf(garbage.slice(0, 2)), [nameOf(garbage[2])]]);
+    expect({ skipped: names('skipped'), deleted: names('deleted') }).toEqual({
+      skipped: namesOf(garbage.slice(0, 2)),
+      deleted: [nameOf(garbage[2])],
+    });
   });
 
   test('is made again after 500 deletes, and ends the deleting if it fails', async () => {
     const { cluster } = clusterWithGarbage('ConfigMap', 504);
-    cluster.before = (call, round) => call === 'readWorkloads' && round === 2 && cluster.broken.push('Pod');
+    cluster.at('after the first delete', () => cluster.broken.push('Pod'));
     const { errors, names } = await cluster.run('--settle=none');
-    expect([errors, names('deleted').length, names('skipped').length]).toEqual([['Error: cannot list Pod'], 500, 3]);
+    expect({ errors, deleted: names('deleted').length, skipped: names('skipped').length }).toEqual({
+      errors: [expect.stringContaining('cannot list pods')],
+      deleted: 500,
+      skipped: 3,
+    });
   });
 });
 
@@ -115,59 +139,70 @@ test('the last guard refuses an object that is named by anything which stays', (
   expect(guard(mentioned, true, mentioning)).toBeUndefined();
 });
 
-test('nothing is deleted without the permission to create, or if the backup fails', async () => {
+test('nothing is deleted without the permission to create', async () => {
   const { cluster } = clusterWithGarbage('ConfigMap');
   cluster.forbidden = ['create'];
   expect((await cluster.run()).errors).toEqual([expect.stringMatching(/may not create configmaps .* --settle none/)]);
-  cluster.forbidden = [];
-  cluster.before = (call) => call === 'commit' && Promise.reject(new Error('disk full'));
-  expect([(await cluster.run()).errors, cluster.count('delete'), cluster.saved.size]).toEqual([
-    ['Error: disk full'],
-    0,
-    0,
-  ]);
+  expect(cluster.writes()).toEqual([]);
 });
 
-describe('an object without a backup', () => {
-  const policy = (object) => (nameOf(object).endsWith('4') ? { by: 'admission', error: '422' } : undefined);
-
-  test('is not deleted if admission would refuse it, and keeps what it mentions', async () => {
-    const { cluster, garbage, mention } = clusterWithGarbage();
-    mention(garbage[0], garbage[1]);
-    cluster.refuses = policy;
-    const { outcomeOf, names, errors } = await cluster.run();
-    expect(outcomeOf(garbage[0])).toMatchObject({ code: 'skipped', why: 'cannot-come-back', by: 'admission' });
-    expect([names('deleted'), errors]).toEqual([[nameOf(garbage[2])], []]);
+test('nothing is deleted if the folder of --backup-dir cannot be written', async () => {
+  const { cluster } = clusterWithGarbage('ConfigMap');
+  writeFileSync(join(cluster.home, 'file'), '');
+  const { errors } = await cluster.run('--backup-dir', join(cluster.home, 'file'));
+  expect({ errors, writes: cluster.writes() }).toEqual({
+    errors: [expect.stringContaining('cannot write the backup')],
+    writes: [],
   });
+});
 
-  test.for(['--backup-recipient=age1', '--settle=none'])('is deleted all the same with %s', async (flag) => {
-    const { cluster } = clusterWithGarbage();
-    cluster.refuses = policy;
-    expect((await cluster.run(flag)).names('deleted')).toHaveLength(3);
-  });
+describe('under --no-backup', () => {
+  const policy = ({ method, name }) => method === 'POST' && name?.endsWith('4') && refusal(422);
 
-  test('counts toward a quota only if the second plan still deletes it', async () => {
+  test.for(['Secret', 'ConfigMap'])(
+    'a %s stays if admission would refuse it, and keeps what it mentions',
+    async (kind) => {
+      const { cluster, garbage, mention } = clusterWithGarbage(kind);
+      mention(garbage[0], garbage[1]);
+      cluster.refuses = policy;
+      const { itemOf, names, errors } = await cluster.run('--no-backup');
+      expect(itemOf(garbage[0])).toMatchObject({
+        outcome: 'skipped',
+        message: expect.stringContaining('could not be put back (422'),
+      });
+      expect({ deleted: names('deleted'), errors }).toEqual({ deleted: [nameOf(garbage[2])], errors: [] });
+    },
+  );
+
+  test.for([[[]], [['--no-backup', '--settle=none']]])(
+    'with %j in its place, it goes all the same',
+    async ([flags]) => {
+      const { cluster } = clusterWithGarbage();
+      cluster.refuses = policy;
+      expect((await cluster.run(...flags)).names('deleted')).toHaveLength(3);
+    },
+  );
+
+  test('an object counts toward a quota only if it is still unused after the plan', async () => {
     const { cluster, oldest } = clusterWithGarbage();
-    cluster.quota = 2;
-    cluster.before = (call) => call === 'readAll' && cluster.apply(widget({ uses: nameOf(oldest) }));
-    expect((await cluster.run()).names('skipped')).toHaveLength(3);
-  });
-
-  test('is any object under --no-backup', async () => {
-    const { cluster, oldest } = clusterWithGarbage('ConfigMap');
-    cluster.refuses = policy;
-    expect((await cluster.run('--no-backup')).names('skipped')).toEqual([nameOf(oldest)]);
+    cluster.quotas.set('shop', 2);
+    cluster.at('after the plan', () => cluster.apply(widget({ uses: nameOf(oldest) })));
+    expect((await cluster.run('--no-backup')).names('skipped')).toHaveLength(3);
   });
 
   test.for([
     ['full', 4, 3],
     ['exceeded, and has room for one after the deletes', 2, 3],
     ['still full after the deletes', 1, 0],
-  ])('with a quota that is %s', async ([, quota, deleted]) => {
+  ])('with a quota that is %s, nothing is lost', async ([, quota, deletes]) => {
     const { cluster, oldest, revertTo } = clusterWithGarbage();
-    cluster.quota = quota;
-    cluster.before = (call) => call === 'delete' && revertTo(oldest);
-    const { losses } = await cluster.run();
-    expect([cluster.count('delete'), cluster.has(oldest), losses]).toEqual([deleted, true, []]);
+    cluster.quotas.set('shop', quota);
+    cluster.at('at the first delete', () => revertTo(oldest));
+    const { errors } = await cluster.run('--no-backup');
+    expect({ deletes: cluster.count('delete'), hasOldest: cluster.has(oldest), errors }).toEqual({
+      deletes,
+      hasOldest: true,
+      errors: [],
+    });
   });
 });

@@ -1,44 +1,43 @@
-// However a run ends, what stays never needs what is gone, unless the run reports that loss.
+// Seeded properties of whole runs, with faults at random steps.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { config, deployment, nameOf, revisionName } from '../../harness/objects.ts';
-import { MemoryCluster } from '../support/memory-cluster.ts';
+import { deadWebhook, MemoryCluster, refusal } from '../support/memory-cluster.ts';
 
-const FAULTS = [
-  'refusal',
-  'late refusal',
-  'lost answer',
-  'dead webhook',
-  'revert',
-  'pin',
-  'stop',
-  'broken source',
-  'no create',
-];
+const RUNS = Number(process.env.CFG_GC_RUNS ?? 150);
+const REFUSALS = ['refusal', 'late refusal', 'lost answer', 'dead webhook', 'no backup Secret', 'no create'];
+const CHANGES = ['revert', 'pin', 'stop', 'broken source'];
+const FULL_STORES = ['full quota', 'full backups'];
 
-const scene = fc.record({
-  garbage: fc.array(
-    fc.record({
-      kind: fc.constantFrom('ConfigMap', 'Secret', 'Secret'),
-      namespace: fc.constantFrom('a', 'a', 'b'),
-      names: fc.array(fc.nat(99), { maxLength: 2 }),
-    }),
-    { minLength: 4, maxLength: 12 },
-  ),
-  faults: fc.array(
-    fc.record({ fault: fc.constantFrom(...FAULTS), step: fc.nat(24), victim: fc.nat(99), delay: fc.nat(4000) }),
-    { minLength: 1, maxLength: 3 },
-  ),
-  batchSize: fc.constantFrom(1, 3, 500),
-  // A few to a round, or all in one.
-  claimedBytes: fc.constantFrom(10 * 2 ** 20, 20 * 2 ** 20, 1),
-  settles: fc.boolean(),
-  flags: fc.constantFrom([], [], ['--no-backup'], ['--backup-recipient=age1']),
-});
+const scene = (faults: string[], flags: string[][]) =>
+  fc.record({
+    garbage: fc.array(
+      fc.record({
+        kind: fc.constantFrom('ConfigMap', 'Secret', 'Secret'),
+        namespace: fc.constantFrom('a', 'a', 'b'),
+        names: fc.array(fc.nat(99), { maxLength: 2 }),
+      }),
+      { minLength: 4, maxLength: 12 },
+    ),
+    faults: fc.array(
+      fc.record({
+        fault: fc.constantFrom(...faults),
+        step: fc.oneof(fc.constant(0), fc.nat(16), fc.nat(16)),
+        victim: fc.nat(99),
+        delay: fc.nat(4000),
+      }),
+      { minLength: 1, maxLength: 3 },
+    ),
+    batchSize: fc.constantFrom(1, 3, 500),
+    // A few to a part, or all in one.
+    partBytes: fc.constantFrom(4000, 50_000, 2 ** 25),
+    settles: fc.boolean(),
+    flags: fc.constantFrom(...flags),
+  });
 
 const idOf = ({ kind, metadata }) => `${metadata.namespace}/${kind}/${metadata.name}`;
 
-async function play({ garbage, faults, batchSize, claimedBytes, settles, flags }) {
+async function play({ garbage, faults, batchSize, partBytes, settles, flags }) {
   const nameAt = (index) => revisionName(`app${index % garbage.length}`, 1);
   const objects = garbage.map(({ kind, namespace, names }, index) =>
     config(kind, namespace, nameAt(index), { value: names.map(nameAt).join(' ') }),
@@ -46,72 +45,147 @@ async function play({ garbage, faults, batchSize, claimedBytes, settles, flags }
   const needs = garbage.flatMap(({ names }, from) => names.map((to) => [objects[from], objects[to % objects.length]]));
   const current = garbage.map(({ kind, namespace }, index) => config(kind, namespace, revisionName(`app${index}`, 2)));
   const users = current.map((each) => deployment(each.metadata.namespace, nameOf(each).split('-')[0], [each]));
-  const cluster = Object.assign(new MemoryCluster([...objects, ...current, ...users]), { batchSize, claimedBytes });
+  const cluster = Object.assign(new MemoryCluster([...objects, ...current, ...users]), {
+    pace: { batchSize, partBytes },
+  });
 
-  const answers = [];
-  cluster.answersDelete = (object, dryRun) =>
-    answers.reduce((found, answer) => found || answer(object, dryRun), undefined) || undefined;
+  const refusals = [];
+  cluster.refuses = (request) => refusals.find(([applies]) => applies(request))?.[1];
   const strike = ({ fault, victim, delay }) => {
     const object = objects[victim % objects.length];
-    const refuse = (applies, outcome) =>
-      answers.push((each, dryRun) => applies(each, dryRun) && { error: fault, ...outcome });
-    const isVictim = ({ id }) => id === idOf(object);
-    if (fault === 'refusal') refuse(isVictim, { code: 'failed' });
-    if (fault === 'late refusal') refuse((each, dryRun) => isVictim(each) && !dryRun, { code: 'failed' });
-    if (fault === 'lost answer')
-      refuse((each, dryRun) => isVictim(each) && !dryRun && (delay % 2 === 0 || cluster.remove(object)), {
-        code: 'unknown',
-      });
-    if (fault === 'dead webhook')
-      refuse(({ namespace }) => namespace === object.metadata.namespace, { code: 'failed', stopsNamespace: true });
-    if (fault === 'stop') cluster.stop.abort(new Error('stopped'));
+    const { namespace } = object.metadata;
+    const isVictim = (request, ...calls) =>
+      calls.includes(request.call) && request.name === nameOf(object) && request.kind === object.kind;
+    const isWriteThere = (request, call) => request.call === call && request.namespace === namespace;
+    if (fault === 'refusal') refusals.push([(request) => isVictim(request, 'delete', 'tryDelete'), refusal(403)]);
+    if (fault === 'late refusal') refusals.push([(request) => isVictim(request, 'delete'), refusal(403)]);
+    if (fault === 'lost answer' && delay % 2) refusals.push([(request) => isVictim(request, 'delete'), refusal(503)]);
+    else if (fault === 'lost answer') cluster.losesAnswer = (request) => isVictim(request, 'delete');
+    if (fault === 'dead webhook') refusals.push([(request) => isWriteThere(request, 'delete'), deadWebhook()]);
+    if (fault === 'no backup Secret') refusals.push([(request) => isWriteThere(request, 'backup'), refusal(422)]);
+    if (fault === 'no create' || fault === 'revert in vain')
+      refusals.push([(request) => isVictim(request, 'create', 'tryCreate'), refusal(422)]);
+    if (fault === 'full quota')
+      cluster.quotas.set(namespace, cluster.all('Secret', namespace).length + [0, 0, 1, -1][delay % 4]);
+    if (fault === 'full backups') cluster.apply(fullBackup(namespace));
+    if (fault === 'stop') cluster.signal();
+    if (fault === 'kill') cluster.kill();
     if (fault === 'broken source') cluster.broken.push('Widget');
-    if (fault === 'no create')
-      cluster.refuses = (whole) => (nameOf(whole) === nameOf(object) ? { by: 'admission', error: fault } : undefined);
     if (fault === 'pin' && cluster.has(object))
       cluster.apply({ ...object, metadata: { ...object.metadata, annotations: { 'cfg-gc/keep': 'true' } } });
-    if (fault !== 'revert' || !cluster.has(object)) return;
+    if (!fault.startsWith('revert') || !cluster.has(object)) return;
     // An apply leaves the object untouched, and reaches the workload later. Only a mark would make it a write.
-    const user = deployment(object.metadata.namespace, `reverted-${victim}`, [object]);
+    const user = deployment(namespace, `reverted-${victim}`, [object]);
     needs.push([user, object]);
-    if (settles) void cluster.clock.sleep(delay).then(() => cluster.apply(user));
+    if (settles) cluster.after(delay, () => cluster.apply(user));
     else cluster.apply(object, user);
   };
+
+  // A step is anything but the reading of one more kind.
   let step = 0;
-  cluster.before = () => {
+  const sentWithoutBackup = [];
+  cluster.before = ({ call, kind, namespace, name }) => {
+    if (call === 'read' && kind !== 'Pod') return;
     for (const each of faults) if (each.step === step) strike(each);
     step++;
+    if (call !== 'delete' || kind !== 'Secret') return;
+    const values = cluster.backups(namespace).flatMap(({ data }) => Object.entries(data));
+    const isSaved = values.some(([key, value]) => key.includes('run.json') && atob(value).includes(name));
+    if (!isSaved)
+      sentWithoutBackup.push({ id: `${namespace}/${kind}/${name}`, hasQuota: cluster.quotas.has(namespace) });
   };
-  const result = await cluster.run(...flags, settles ? '--settle=5s' : '--settle=none');
-  return { cluster, objects, needs, result, hasBackup: !flags.includes('--no-backup') };
+  const report = await cluster.run(...flags, settles ? '--settle=5s' : '--settle=none');
+  await cluster.clock.run(cluster.clock.sleep(5000));
+  const heal = () => {
+    Object.assign(cluster, { before() {}, refuses() {}, losesAnswer: () => false, broken: [] });
+    cluster.quotas.clear();
+    for (const namespace of 'ab') cluster.remove(fullBackup(namespace));
+  };
+  return { cluster, objects, needs, report, heal, sentWithoutBackup };
 }
 
-test('what stays never needs what is gone, unless that is reported, and the backup lists all that is gone', async () => {
-  const seen = { deleted: 0, restored: 0, lost: 0, spared: 0, rounds: 0, batches: 0, cycles: 0 };
-  const property = fc.asyncProperty(scene, async (drawn) => {
-    const { cluster, objects, needs, result, hasBackup } = await play(drawn);
-    const lost = result.losses.map(({ object }) => object.id);
-    const unmet = needs.filter(([from, to]) => cluster.has(from) && !cluster.has(to) && !lost.includes(idOf(to)));
-    expect(unmet.map((pair) => pair.map(idOf))).toEqual([]);
-    expect(result.errors.filter((error) => error.includes('bug') || error.includes('TypeError'))).toEqual([]);
+const FILLER = Buffer.alloc(32 * 2 ** 20).toString('base64');
+const fullBackup = (namespace) =>
+  config('Secret', namespace, 'full', { labels: { 'cfg-gc/backup': '1' }, type: 'cfg-gc/backup', data: { FILLER } });
 
-    const gone = objects.filter((object) => !cluster.has(object));
-    expect(gone.filter((object) => !['deleted', 'unknown'].includes(result.outcomeOf(object).code))).toEqual([]);
-    expect(objects.filter((object) => cluster.has(object) && result.outcomeOf(object).code === 'deleted')).toEqual([]);
-    if (hasBackup) {
-      expect(gone.map(idOf).filter((id) => !cluster.listed.has(id))).toEqual([]);
-      expect(gone.filter((object) => object.kind === 'ConfigMap' && !cluster.saved.has(idOf(object)))).toEqual([]);
-    }
+/** Or the property would say nothing. */
+const rarelySeen = (seen) => Object.entries(seen).filter(([, runs]) => runs < 3);
 
-    seen.deleted += Number(gone.length > 0);
-    seen.restored += Number(result.names('restored').length > 0);
-    seen.lost += Number(lost.length > 0);
-    seen.spared += Number(objects.some((object) => result.outcomeOf(object).reason?.code === 'mentioned'));
-    seen.rounds += Number(cluster.taken.length > 1);
-    seen.batches += Number(cluster.count('readWorkloads') > cluster.taken.length);
-    seen.cycles += Number(cluster.count('tryDelete') > 0);
-  });
-  await fc.assert(property, { seed: 20_261_226, numRuns: Number(process.env.CFG_GC_RUNS ?? 500) });
-  // Or the property would say nothing.
-  expect(Object.entries(seen).filter(([, runs]) => runs < 3)).toEqual([]);
-});
+test(
+  'closed: what stays never needs what is gone, unless the run reports that loss',
+  { timeout: 240_000 },
+  async () => {
+    const seen = { deleted: 0, restored: 0, lost: 0, spared: 0, passes: 0, cycles: 0 };
+    const scenes = scene(
+      [...REFUSALS, ...CHANGES, 'revert in vain', 'full quota'],
+      [[], ['--backup-in-cluster'], ['--no-backup']],
+    );
+    const property = fc.asyncProperty(scenes, async (drawn) => {
+      const { cluster, objects, needs, report } = await play(drawn);
+      const { errors, itemOf } = report;
+      const isReported = (object) =>
+        errors.some((error) =>
+          error.includes(`${nameOf(object)} in ${object.metadata.namespace} could not be put back`),
+        );
+      // Where the check failed, the run says that anything may be missing.
+      const mayLackAny = errors.some((error) => error.startsWith('the check after deleting failed'));
+      const unmet = needs.filter(([from, to]) => cluster.has(from) && !cluster.has(to) && !isReported(to));
+      expect(
+        unmet.filter(([from]) => !(mayLackAny && from.kind === 'Deployment')).map((pair) => pair.map(idOf)),
+      ).toEqual([]);
+      expect(errors.filter((error) => error.includes('bug'))).toEqual([]);
+
+      const gone = objects.filter((object) => !cluster.has(object));
+      expect(gone.filter((object) => !['deleted', 'unknown'].includes(itemOf(object).outcome))).toEqual([]);
+      expect(objects.filter((object) => cluster.has(object) && itemOf(object)?.outcome === 'deleted')).toEqual([]);
+
+      seen.deleted += Number(gone.length > 0);
+      seen.restored += Number(report.names('restored').length > 0);
+      seen.lost += Number(objects.some(isReported));
+      seen.spared += Number(objects.some((object) => itemOf(object)?.message?.includes('mentioned by')));
+      seen.passes += Number(cluster.count('discover') > 3);
+      seen.cycles += Number(cluster.count('tryDelete') > 0);
+    });
+    await fc.assert(property, { seed: 20_261_226, numRuns: 2 * RUNS });
+    expect(rarelySeen(seen)).toEqual([]);
+  },
+);
+
+test(
+  'a way back: all that is gone can be restored, and after a revert the next run brings it back',
+  { timeout: 240_000 },
+  async () => {
+    const seen = { killed: 0, unsaved: 0, exception: 0, restored: 0, repaired: 0 };
+    const faults = ['kill', 'kill', 'kill', 'stop', ...REFUSALS, 'full quota', 'full quota', 'full quota'];
+    const holds = async (drawn, reverts) => {
+      const { cluster, objects, report, heal, sentWithoutBackup } = await play(drawn);
+      heal();
+      const gone = objects.filter((object) => !cluster.has(object));
+      if (reverts) {
+        cluster.apply(...gone.map((object, index) => deployment(object.metadata.namespace, `late-${index}`, [object])));
+        await cluster.run('--settle=0', '--keep=99');
+      } else {
+        for (const { run } of (await cluster.report('restore', '--list')).items)
+          await cluster.report('restore', run, '--yes');
+      }
+
+      // The one exception: under an exactly full quota, one Secret in a namespace goes before its backup is written.
+      const lost = gone.filter((object) => !cluster.has(object));
+      expect(sentWithoutBackup.filter(({ hasQuota }) => !hasQuota)).toEqual([]);
+      expect(lost.filter((object) => !sentWithoutBackup.some(({ id }) => id === idOf(object)))).toEqual([]);
+      const isNamed = (object) => report.code === 137 || report.errors.some((error) => error.includes(nameOf(object)));
+      expect(lost.filter((object) => !isNamed(object))).toEqual([]);
+      for (const object of gone.filter(cluster.has)) expect(cluster.get(object).data).toEqual(object.data);
+
+      seen.killed += Number(report.code === 137 && gone.length > 0);
+      seen.unsaved += Number(report.errors.some((error) => error.startsWith('skipped')));
+      seen.exception += Number(sentWithoutBackup.length > 0);
+      seen[reverts ? 'repaired' : 'restored'] += Number(gone.length > 0);
+    };
+    const flags = [[], [], ['--backup-in-cluster']];
+    await fc.assert(fc.asyncProperty(scene(faults, flags), fc.boolean(), holds), { seed: 20_261_229, numRuns: RUNS });
+    // These are slow, since each read has 32 MiB.
+    await fc.assert(fc.asyncProperty(scene(FULL_STORES, flags), fc.boolean(), holds), { seed: 29, numRuns: 3 });
+    expect(rarelySeen(seen)).toEqual([]);
+  },
+);

@@ -1,24 +1,24 @@
 import { describe, expect, test } from 'vitest';
 import { config, nameOf, namesOf } from '../../harness/objects.ts';
 import { markOf, withoutMark } from '../../src/cluster/api/marks.ts';
-import { shortageInQuota, shortageInRefusal } from '../../src/model/quota.ts';
+import { freePlacesInQuota, freePlacesInRefusal } from '../../src/model/quota.ts';
 import { aged, planOf } from '../support/in-memory.ts';
 import { clusterWithGarbage } from '../support/memory-cluster.ts';
 
 const MARK = 'cfg-gc/unused-since';
 const GRACE = '--grace=1h';
-const wait = (cluster, minutes) => cluster.clock.run(cluster.clock.sleep(minutes * 60_000));
+const wait = (cluster, minutes) => cluster.clock.advance(minutes * 60_000);
 
 test('one run marks, a run within the grace period changes nothing, and a later one deletes', async () => {
   const { cluster, garbage } = clusterWithGarbage();
   expect((await cluster.run(GRACE)).names('marked')).toEqual(namesOf(garbage));
-  await wait(cluster, 59);
+  wait(cluster, 59);
   const waiting = await cluster.run(GRACE);
-  expect([waiting.outcomes.size, waiting.plan.verdicts[1].reasons]).toMatchObject([
-    0,
-    [{ code: 'grace', remaining: 60_000 }],
+  expect(cluster.writes()).toHaveLength(3);
+  expect(waiting.itemOf(garbage[0]).reasons).toEqual([
+    { code: 'grace', message: expect.stringContaining('due in 60s') },
   ]);
-  await wait(cluster, 1);
+  wait(cluster, 1);
   expect((await cluster.run(GRACE)).names('deleted')).toEqual(namesOf(garbage));
 });
 
@@ -26,10 +26,10 @@ test('an apply with a minute between its ConfigMap and its workload never misses
   const isThere = async (...flags) => {
     const { cluster, oldest, revertTo } = clusterWithGarbage('ConfigMap');
     await cluster.run(GRACE);
-    await wait(cluster, 120);
+    wait(cluster, 120);
     cluster.apply(oldest);
     await cluster.run(...flags);
-    await wait(cluster, 1);
+    wait(cluster, 1);
     revertTo(oldest);
     return cluster.has(oldest);
   };
@@ -40,7 +40,7 @@ test('what another rule keeps loses its mark, but only in a run with --grace', a
   const { cluster, oldest, newest, revertTo } = clusterWithGarbage('Secret', 2);
   await cluster.run(GRACE);
   revertTo(oldest, newest);
-  expect((await cluster.run()).outcomes.size).toBe(0);
+  expect((await cluster.run()).names('unmarked')).toEqual([]);
   expect([(await cluster.run(GRACE)).names('unmarked'), cluster.get(oldest).metadata.annotations]).toEqual([
     [nameOf(oldest)],
     {},
@@ -50,10 +50,10 @@ test('what another rule keeps loses its mark, but only in a run with --grace', a
 test('a run that is stopped at its first delete has taken the mark off what is in use again', async () => {
   const { cluster, oldest, newest, revertTo } = clusterWithGarbage();
   await cluster.run(GRACE);
-  await wait(cluster, 60);
+  wait(cluster, 60);
   revertTo(oldest, newest);
-  cluster.before = (call) =>
-    call === 'readAll' ? cluster.clock.sleep(10) : call === 'delete' && cluster.stop.abort(new Error('stopped'));
+  cluster.before = ({ call }) => call === 'discover' && cluster.clock.sleep(10);
+  cluster.at('at the first delete', () => cluster.signal());
   expect((await cluster.run(GRACE)).names('unmarked')).toEqual([nameOf(oldest)]);
 });
 
@@ -63,18 +63,18 @@ test('unused objects that mention each other wait together, and one that is appl
   mention(a, b);
   mention(b, a);
   expect((await cluster.run(GRACE)).names('marked')).toEqual(namesOf(garbage));
-  await wait(cluster, 60);
+  wait(cluster, 60);
   mention(a, b);
   const second = await cluster.run(GRACE);
   expect(['deleted', 'marked', 'unmarked'].map(second.names)).toEqual([[nameOf(c)], [nameOf(a)], []]);
-  await wait(cluster, 60);
+  wait(cluster, 60);
   expect((await cluster.run(GRACE)).names('deleted')).toEqual(namesOf([a, b]));
 });
 
 test('who may not patch is told so before anything changes', async () => {
   const { cluster, oldest } = clusterWithGarbage();
   await cluster.run(GRACE);
-  await wait(cluster, 60);
+  wait(cluster, 60);
   cluster.apply(oldest);
   cluster.forbidden = ['patch'];
   expect((await cluster.run(GRACE)).errors).toEqual([
@@ -132,10 +132,12 @@ describe('a mark', () => {
   });
 });
 
-test("a quota's shortage is read from its refusal or its status", () => {
+test("a quota's free places are read from its refusal or its status", () => {
   const refusal =
     'secrets "a" is forbidden: exceeded quota: q, requested: count/secrets=1,secrets=1, used: count/secrets=1200,secrets=1200, limited: count/secrets=1k,secrets=1200';
-  expect([shortageInRefusal(refusal), shortageInRefusal('secrets is forbidden')]).toEqual([201, undefined]);
+  expect(freePlacesInRefusal(refusal)).toBe(-200);
+  expect(freePlacesInRefusal('secrets is forbidden')).toBeUndefined();
   const quota = { status: { hard: { secrets: '5', configmaps: '9' }, used: { secrets: '5', configmaps: '1' } } };
-  expect([shortageInQuota(quota, 'Secret'), shortageInQuota(quota, 'ConfigMap')]).toEqual([1, 0]);
+  expect(freePlacesInQuota(quota, 'Secret')).toBe(0);
+  expect(freePlacesInQuota(quota, 'ConfigMap')).toBe(8);
 });

@@ -2,20 +2,25 @@
 import { describe, expect, test } from 'vitest';
 import { config, deployment, family, MANAGED, nameOf, namesOf, range } from '../../harness/objects.ts';
 import { groupsOf } from '../../src/plan/mention-graph.ts';
-import { clusterWithGarbage, MemoryCluster } from '../support/memory-cluster.ts';
+import { clusterWithGarbage, deadWebhook, MemoryCluster, refusal } from '../support/memory-cluster.ts';
 
-const REFUSED = { code: 'failed', error: '403' };
-const refusing = (victim) => (object) => (object.name === nameOf(victim) ? REFUSED : undefined);
+const refusing =
+  (victim, calls = ['delete', 'tryDelete']) =>
+  ({ call, name, namespace }) =>
+    calls.includes(call) && name === nameOf(victim) && namespace === victim.metadata.namespace && refusal(403);
 
 test.for(['--settle=none', '--settle=5s'])('what a refused object names is never deleted (%s)', async (flag) => {
   const { cluster, garbage, mention } = clusterWithGarbage('Secret', 5);
   const [b, a, deeper, other] = garbage;
   mention(b, a);
   mention(a, deeper);
-  cluster.answersDelete = refusing(b);
-  const { names, outcomeOf } = await cluster.run(flag);
-  expect([names('deleted'), cluster.count('delete')]).toEqual([[nameOf(other)], 2]);
-  expect(outcomeOf(deeper)).toMatchObject({ code: 'skipped', reason: { code: 'mentioned' } });
+  cluster.refuses = refusing(b);
+  const { names, itemOf } = await cluster.run(flag);
+  expect({ deleted: names('deleted'), deletes: cluster.count('delete') }).toEqual({
+    deleted: [nameOf(other)],
+    deletes: 2,
+  });
+  expect(itemOf(deeper)).toMatchObject({ outcome: 'skipped', message: expect.stringContaining('mentioned by') });
 });
 
 test("what names a copy is deleted before the copy's source", async () => {
@@ -23,19 +28,22 @@ test("what names a copy is deleted before the copy's source", async () => {
   const [unrelated, source] = garbage;
   const copy = config('Secret', 'team', nameOf(source), { labels: { from: 'shop' } });
   const [user, newest] = family('Secret', 'team', 'user', 2, { value: nameOf(source) });
-  cluster.apply(copy, user, { ...newest, data: {} }, deployment('team', 'web', [newest]));
-  cluster.answersDelete = refusing(user);
-  const { names, errors } = await cluster.run('--settle=none');
-  expect([names('deleted'), errors]).toEqual([[nameOf(unrelated)], []]);
+  cluster.apply(copy, user, { ...newest, data: { key: '' } }, deployment('team', 'web', [newest]));
+  cluster.refuses = refusing(user);
+  const { names } = await cluster.run('--settle=none');
+  expect({ deleted: names('deleted'), failed: names('failed') }).toEqual({
+    deleted: [nameOf(unrelated)],
+    failed: [nameOf(user)],
+  });
 });
 
 test('an unused copy that may not be deleted does not keep its source', async () => {
   const { cluster, oldest } = clusterWithGarbage('Secret', 2);
   const copies = family('Secret', 'child', 'app', 2, { labels: { ...MANAGED, 'hnc.x-k8s.io/inherited-from': 'shop' } });
   cluster.apply(...copies, deployment('child', 'web', [copies[1]]));
-  cluster.answersDelete = ({ namespace }) => (namespace === 'child' ? REFUSED : undefined);
+  cluster.refuses = refusing(copies[0]);
   await cluster.run();
-  expect([cluster.has(oldest), cluster.has(copies[0])]).toEqual([false, true]);
+  expect({ source: cluster.has(oldest), copy: cluster.has(copies[0]) }).toEqual({ source: false, copy: true });
 });
 
 describe('a cycle', () => {
@@ -47,22 +55,29 @@ describe('a cycle', () => {
 
   test('goes together, also past a signal', async () => {
     const { cluster, garbage } = cycle();
-    cluster.before = (call) => call === 'delete' && cluster.stop.abort(new Error('stopped'));
+    cluster.at('at the first delete', () => cluster.signal());
     expect((await cluster.run('--settle=none')).names('deleted')).toEqual(namesOf(garbage));
   });
 
   test.for([0, 1, 2])('is not touched if the server would refuse its object %i', async (index) => {
     const { cluster, garbage } = cycle();
-    cluster.answersDelete = refusing(garbage[index]);
+    cluster.refuses = refusing(garbage[index]);
     const { names } = await cluster.run('--settle=none');
-    expect([names('failed'), cluster.count('delete')]).toEqual([[nameOf(garbage[index])], 0]);
+    expect({ failed: names('failed'), deletes: cluster.count('delete') }).toEqual({
+      failed: [nameOf(garbage[index])],
+      deletes: 0,
+    });
   });
 
   test.for([0, 1, 2])('is whole again if only the real delete of its object %i is refused', async (index) => {
     const { cluster, garbage } = cycle();
-    cluster.answersDelete = (object, dryRun) => (dryRun ? undefined : refusing(garbage[index])(object));
-    const { losses } = await cluster.run('--settle=none');
-    expect([garbage.map(cluster.has), losses, cluster.listed.size]).toEqual([[true, true, true], [], 0]);
+    cluster.refuses = refusing(garbage[index], ['delete']);
+    const { backup } = await cluster.run('--settle=none');
+    expect({ left: garbage.filter(cluster.has), backup, secrets: cluster.backups() }).toEqual({
+      left: garbage,
+      backup: undefined,
+      secrets: [],
+    });
   });
 
   test.for([0, 1])('is whole again if it runs through copies, and its object %i is refused', async (index) => {
@@ -74,13 +89,16 @@ describe('a cycle', () => {
       [team, shop],
     ]) {
       const { namespace } = old.metadata;
-      old.data = { value: btoa(nameOf(other)) };
+      old.data = { key: btoa(nameOf(other)) };
       const copy = config('Secret', namespace, nameOf(other), { labels: { from: other.metadata.namespace } });
       cluster.apply(old, newest, copy, deployment(namespace, 'web', [newest]));
     }
-    cluster.answersDelete = (object, dryRun) => (dryRun ? undefined : refusing(garbage[index])(object));
+    cluster.refuses = refusing(garbage[index], ['delete']);
     const { names } = await cluster.run('--settle=none');
-    expect([names('failed'), garbage.map(cluster.has)]).toEqual([[nameOf(garbage[index])], [true, true]]);
+    expect({ failed: names('failed'), left: garbage.filter(cluster.has) }).toEqual({
+      failed: [nameOf(garbage[index])],
+      left: garbage,
+    });
   });
 });
 
@@ -88,56 +106,79 @@ test('a chain of any length is put in order', () => {
   const objects = range(1, 50_000).map((number) => ({ id: String(number) }));
   const to = new Map(objects.slice(1).map((namer, index) => [objects[index].id, [{ referrer: namer }]]));
   const groups = groupsOf({ from: new Map(), to }, objects);
-  expect([groups[0].objects, groups.at(-1)?.depth]).toEqual([[objects.at(-1)], 49_999]);
+  expect({ first: groups[0].objects, depth: groups.at(-1)?.depth }).toEqual({ first: [objects.at(-1)], depth: 49_999 });
 });
 
-describe('across rounds', () => {
-  function rounds() {
+describe('with more than fits in memory', () => {
+  function oneAtATime() {
     const scene = clusterWithGarbage('Secret', 4);
-    scene.cluster.claimedBytes = 2 ** 30;
+    scene.cluster.pace.partBytes = 1;
     return scene;
   }
 
-  test('none starts after the check of an earlier one has failed', async () => {
-    const { cluster } = rounds();
-    cluster.before = (call) => {
-      if (call === 'delete') cluster.broken = ['Widget'];
-      if (call === 'create') cluster.broken = [];
-    };
-    const { errors } = await cluster.run();
-    expect([errors, cluster.count('delete')]).toEqual([
-      [expect.stringContaining('the check after deleting failed')],
-      1,
-    ]);
+  test('every source is read three times, however many parts there are', async () => {
+    const { cluster, garbage } = oneAtATime();
+    const { names } = await cluster.run();
+    expect({ deleted: names('deleted'), wholeReads: cluster.count('discover') }).toEqual({
+      deleted: namesOf(garbage),
+      wholeReads: 3,
+    });
   });
 
-  test('a need for what an earlier one deleted is reported, and spares what that names', async () => {
-    const { cluster, garbage, mention, revertTo, newest } = rounds();
-    mention(garbage[2], garbage[0]);
-    cluster.before = (call, round) => call === 'readAll' && round === 3 && revertTo(garbage[2], newest);
-    const { losses } = await cluster.run();
-    expect([losses.map(({ object }) => object.name), cluster.has(garbage[0])]).toEqual([[nameOf(garbage[2])], true]);
+  test('under --no-backup each part is checked before the next', async () => {
+    const { cluster, garbage, revertTo, newest } = oneAtATime();
+    cluster.at('at the first delete', () => revertTo(garbage[0], newest));
+    const { names } = await cluster.run('--no-backup');
+    expect({ restored: names('restored'), deleted: names('deleted') }).toEqual({
+      restored: [nameOf(garbage[0])],
+      deleted: namesOf(garbage.slice(1)),
+    });
+    expect(cluster.timeOf('delete', garbage[2]) - cluster.timeOf('delete', garbage[1])).toBeGreaterThanOrEqual(5000);
+  });
+
+  test('under --no-backup no part starts after the check of an earlier one has failed', async () => {
+    const { cluster } = oneAtATime();
+    cluster.at('at the first delete', () => (cluster.broken = ['Widget']));
+    cluster.at('at the first put-back', () => (cluster.broken = []));
+    const { errors } = await cluster.run('--no-backup');
+    expect({ errors, deletes: cluster.count('delete') }).toEqual({
+      errors: [expect.stringContaining('the check after deleting failed')],
+      deletes: 1,
+    });
+  });
+
+  test('under --no-backup a need for what an earlier part deleted is reported, and spares what that names', async () => {
+    const { cluster, garbage, mention, revertTo, newest } = oneAtATime();
+    mention(garbage[0], garbage[2]);
+    cluster.before = ({ call, name }) =>
+      call === 'tryCreate' && name === nameOf(garbage[1]) && revertTo(garbage[0], newest);
+    const { errors } = await cluster.run('--no-backup');
+    expect(errors).toEqual([expect.stringContaining(`${nameOf(garbage[0])} in shop could not be put back`)]);
+    expect(cluster.has(garbage[2])).toBe(true);
   });
 });
 
-test('a delete is not ticked off by a read that started before it had settled', async () => {
+test('a delete does not count as checked by a read that started before it had settled', async () => {
   const { cluster, garbage, revertTo } = clusterWithGarbage('ConfigMap', 3);
-  // The first delete's check starts at 9.5 s, when the second has had 1.5 s of its 5 s.
-  cluster.before = (call, round) => call === 'delete' && round === 2 && cluster.clock.sleep(8000);
-  void cluster.clock.sleep(12_000).then(() => revertTo(garbage[0]));
-  expect((await cluster.run()).names('restored')).toEqual([nameOf(garbage[0])]);
+  // The first delete's check starts at 9 s, when the second has had 1 s of its 5 s.
+  cluster.before = ({ call, name }) => call === 'delete' && name === nameOf(garbage[1]) && cluster.clock.sleep(8000);
+  cluster.at('at the first delete', () => cluster.after(12_000, () => revertTo(garbage[1])));
+  expect((await cluster.run()).names('restored')).toEqual([nameOf(garbage[1])]);
 });
 
-test('a delete without an answer counts as deleted, unless its object is seen afterward', async () => {
-  const listedAfter = async (flag) => {
-    const { cluster } = clusterWithGarbage('ConfigMap', 2);
-    cluster.answersDelete = () => ({ code: 'unknown', error: 'timeout' });
-    const { backup } = await cluster.run(flag);
-    return [backup?.run, cluster.listed.size, cluster.inDoubt.length];
-  };
-  expect(await listedAfter('--settle=none')).toEqual(['run', 1, 0]);
-  expect(await listedAfter('--settle=5s')).toEqual(['run', 0, 1]);
-});
+test.for([
+  ['--settle=none', 'unknown', 1],
+  ['--settle=5s', 'failed', 0],
+])(
+  'with %s, a delete without an answer whose object is still there is %s, and stays in the backup',
+  async ([flag, outcome, deleted]) => {
+    const { cluster, oldest } = clusterWithGarbage('ConfigMap', 2);
+    cluster.refuses = ({ call }) => call === 'delete' && refusal(503);
+    const { backup, itemOf } = await cluster.run(flag);
+    expect(itemOf(oldest).outcome).toBe(outcome);
+    expect((await cluster.report('restore', '--list')).items).toMatchObject([{ run: backup.run, deleted }]);
+  },
+);
 
 describe('trouble in one namespace', () => {
   function twoNamespaces() {
@@ -145,53 +186,43 @@ describe('trouble in one namespace', () => {
     const users = [bad, good].map((members) => deployment(members[0].metadata.namespace, 'web', members.slice(-1)));
     return { cluster: new MemoryCluster([...bad, ...good, ...users]), good: namesOf(good.slice(0, -1)) };
   }
-  const WEBHOOK = { code: 'failed', error: 'webhook "w" is down', stopsNamespace: true };
-  const inBad = (answer) => (object) => ((object.metadata ?? object).namespace === 'bad' ? answer : undefined);
+  const deadFor = (wanted) => (request) => request.call === wanted && request.namespace === 'bad' && deadWebhook();
 
   test.for([
-    ['a dead DELETE webhook', { answersDelete: inBad(WEBHOOK) }],
-    ['a dead CREATE webhook', { refuses: inBad({ by: 'outage', error: WEBHOOK.error }) }],
-    [
-      'a backup that cannot be written',
-      { answersCommit: (namespace) => inBad({ by: 'failure', error: WEBHOOK.error })({ namespace }) },
-    ],
-  ])('stays there: %s', async ([, fault]) => {
+    ['a dead DELETE webhook', 'delete', []],
+    ['a dead CREATE webhook', 'tryCreate', ['--no-backup']],
+    ['a backup that cannot be written', 'backup', []],
+  ])('stays there: %s', async ([, call, flags]) => {
     const { cluster, good } = twoNamespaces();
-    const { names, errors } = await Object.assign(cluster, fault).run();
-    expect([names('deleted'), errors]).toEqual([good, [expect.stringMatching(/namespace bad: .*webhook "w"/)]]);
-    expect(cluster.calls.filter(({ call, name }) => call === 'delete' && name?.startsWith('bad')).length).toBeLessThan(
-      2,
-    );
+    cluster.refuses = deadFor(call);
+    const { names, errors } = await cluster.run(...flags);
+    expect({ deleted: names('deleted'), error: errors[0] }).toEqual({
+      deleted: good,
+      error: expect.stringMatching(/namespace bad.*webhook "w"/),
+    });
+    expect(cluster.calls.filter((each) => each.call === call && each.namespace === 'bad')).toHaveLength(1);
   });
 
-  test('does not hold up the others while it hangs', async () => {
+  test('does not hold up the others while its deletes hang', async () => {
     const { cluster, good } = twoNamespaces();
-    cluster.before = (_call, _round, name) => name?.startsWith('bad') && cluster.clock.sleep(60_000);
-    void cluster.clock.sleep(1000).then(() => cluster.stop.abort(new Error('timeout')));
-    expect((await cluster.run()).names('deleted')).toEqual(good);
+    cluster.before = ({ call, namespace }) => call === 'delete' && namespace === 'bad' && cluster.clock.sleep(60_000);
+    cluster.at('after the plan', () => cluster.after(1000, cluster.signal));
+    expect((await cluster.run()).names('deleted').filter((name) => name.startsWith('good'))).toEqual(good);
   });
 
   test('does not keep due deletes waiting behind its marks', async () => {
     const { cluster, good } = twoNamespaces();
-    cluster.answersMark = inBad(WEBHOOK);
+    cluster.refuses = deadFor('mark');
     expect((await cluster.run('--grace=1h')).names('marked')).toEqual(good);
-    await cluster.clock.run(cluster.clock.sleep(3600_000));
-    cluster.before = (call) => call === 'mark' && cluster.stop.abort(new Error('timeout'));
+    cluster.clock.advance(3600_000);
+    cluster.before = ({ call }) => call === 'mark' && cluster.signal();
     expect((await cluster.run('--grace=1h')).names('deleted')).toEqual(good);
   });
 });
 
-test('what does not fit into the backup is skipped, with what it names', async () => {
-  const { cluster, garbage, mention } = clusterWithGarbage('Secret');
-  mention(garbage[0], garbage[1]);
-  cluster.answersCommit = () => ({ by: 'limit', ids: [`shop/Secret/${nameOf(garbage[0])}`] });
-  const { names, errors, outcomeOf } = await cluster.run('--backup-recipient=age1');
-  expect([names('deleted'), errors, outcomeOf(garbage[0]).why]).toEqual([[nameOf(garbage[2])], [], 'backup-full']);
-});
-
 test('a run with time for a few writes deletes something', async () => {
   const { cluster } = clusterWithGarbage('Secret', 300);
-  cluster.before = (call) => ['try', 'delete'].includes(call) && cluster.clock.sleep(100);
-  void cluster.clock.sleep(450).then(() => cluster.stop.abort(new Error('timeout')));
+  cluster.before = ({ method, call }) => method !== 'GET' && call !== 'access' && cluster.clock.sleep(100);
+  cluster.at('after the plan', () => cluster.after(450, cluster.signal));
   expect((await cluster.run()).names('deleted').length).toBeGreaterThan(10);
 });

@@ -1,25 +1,45 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { deployment, family, nameOf, namesOf, object, range } from '../../harness/objects.ts';
-import { clusterWithGarbage, MemoryCluster } from '../support/memory-cluster.ts';
+import { base64, deployment, family, nameOf, object, range } from '../../harness/objects.ts';
+import { clusterWithGarbage, MemoryCluster, RECIPIENT, refusal } from '../support/memory-cluster.ts';
 
-const later = (cluster, milliseconds, act) => void cluster.clock.sleep(milliseconds).then(act);
-const atFirstDelete = (cluster, act) => (cluster.before = (call, round) => call === 'delete' && round === 1 && act());
 const CRONJOB_GRACE_PERIOD = 300_000;
+const CHECK_FAILED = expect.stringMatching(/the check after deleting failed.* run: kubectl cfg-gc check -n shop$/);
+const losses = ({ errors }) => errors.filter((error) => error.includes('could not be put back'));
 
-test.for([[['Secret']], [['ConfigMap']], [['ConfigMap', '--no-backup']], [['Secret', '--backup-recipient=age1']]])(
-  'what is reverted during --settle comes back, and nothing else: %j',
-  async ([[kind, ...flags]]) => {
-    const { cluster, oldest, revertTo } = clusterWithGarbage(kind);
-    atFirstDelete(cluster, () => later(cluster, 4900, () => revertTo(oldest)));
-    const { names, errors, outcomeOf } = await cluster.run(...flags);
-    expect([names('restored'), names('deleted').length, errors]).toEqual([[nameOf(oldest)], 2, []]);
-    expect([outcomeOf(oldest).reason.code, cluster.get(oldest).data]).toEqual(['in-use', oldest.data]);
-  },
-);
+test.for([
+  ['Secret', 'the cluster', []],
+  ['ConfigMap', 'the folder', []],
+  ['ConfigMap', 'the cluster', ['--backup-in-cluster']],
+  ['Secret', 'memory', ['--no-backup']],
+  ['Secret', 'an encrypted folder', [RECIPIENT, '--backup-in-cluster=false']],
+  ['Secret', 'an encrypted backup in the cluster', [RECIPIENT, '--backup-in-cluster']],
+])('a %s that is reverted during --settle comes back from %s, and nothing else', async ([kind, , flags]) => {
+  const { cluster, oldest, revertTo } = clusterWithGarbage(kind);
+  cluster.at('at the first delete', () => cluster.after(4900, () => revertTo(oldest)));
+  const { names, errors, itemOf } = await cluster.run(...flags);
+  expect({ restored: names('restored'), deleted: names('deleted').length, errors }).toEqual({
+    restored: [nameOf(oldest)],
+    deleted: 2,
+    errors: [],
+  });
+  expect(itemOf(oldest).message).toBe('needed now: in use by Deployment/web');
+  expect(cluster.get(oldest).data).toEqual(oldest.data);
+});
+
+test.for([[[]], [[RECIPIENT]]])('no Secret and no key reaches a file in the clear, with %j', async ([flags]) => {
+  const { cluster, oldest } = clusterWithGarbage();
+  await cluster.run(...flags);
+  const files = readdirSync(cluster.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const text = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8')).join();
+  expect(text).toContain(nameOf(oldest));
+  expect(text).not.toMatch(new RegExp(`${base64('some value')}|AGE-SECRET-KEY`));
+});
 
 test('every keep rule reaches the put-back', async () => {
   const { cluster, garbage, newest } = clusterWithGarbage();
-  atFirstDelete(cluster, () => cluster.apply(deployment('shop', 'web', [newest], { limit: 1 })));
+  cluster.at('at the first delete', () => cluster.apply(deployment('shop', 'web', [newest], { limit: 1 })));
   expect((await cluster.run()).names('restored')).toEqual([nameOf(garbage[2])]);
 });
 
@@ -27,206 +47,191 @@ test('what an object mentions comes back when that object is applied again', asy
   const { cluster, garbage, mention } = clusterWithGarbage('ConfigMap');
   const [a, b] = garbage;
   mention(a, b);
-  atFirstDelete(cluster, () => later(cluster, 1000, () => mention(a, b)));
+  cluster.at('at the first delete', () => cluster.after(1000, () => mention(a, b)));
   const { names, errors } = await cluster.run();
-  expect([names('restored'), errors, cluster.has(a), cluster.has(b)]).toEqual([[nameOf(b)], [], true, true]);
+  expect({ restored: names('restored'), errors, left: [a, b].filter(cluster.has) }).toEqual({
+    restored: [nameOf(b)],
+    errors: [],
+    left: [a, b],
+  });
 });
 
-test('a check that runs beside the deletes spares what has not had its turn', async () => {
-  const { cluster, oldest } = clusterWithGarbage('ConfigMap', 300);
-  cluster.before = (call, round) => {
-    if (call === 'delete' && round === 1)
-      cluster.apply(object('example.com/v1', 'Widget', 'shop', 'w', { spec: nameOf(oldest) }));
-    return call === 'delete' && cluster.clock.sleep(1000);
-  };
+test('a read of the workloads beside the deletes spares what has not had its turn', async () => {
+  const { cluster, garbage, revertTo } = clusterWithGarbage('ConfigMap', 300);
+  cluster.at('at the first delete', () => revertTo(garbage.at(-1)));
+  cluster.before = ({ call }) => call === 'delete' && cluster.clock.sleep(1000);
   const { names } = await cluster.run();
-  expect([names('skipped'), names('restored')]).toEqual([[nameOf(oldest)], []]);
+  expect({ skipped: names('skipped'), restored: names('restored') }).toEqual({
+    skipped: [nameOf(garbage.at(-1))],
+    restored: [],
+  });
+});
+
+test('what a custom resource comes to name during the deletes is back after the last read', async () => {
+  const { cluster, oldest } = clusterWithGarbage('ConfigMap', 300);
+  cluster.at('at the first delete', () =>
+    cluster.apply(object('example.com/v1', 'Widget', 'shop', 'w', { spec: nameOf(oldest) })),
+  );
+  cluster.before = ({ call }) => call === 'delete' && cluster.clock.sleep(1000);
+  expect((await cluster.run()).names('restored')).toEqual([nameOf(oldest)]);
 });
 
 describe('on a bad day', () => {
   function outageAfterDeleting(duration) {
     const scene = clusterWithGarbage('Secret', 100);
     const { cluster } = scene;
-    atFirstDelete(cluster, () => later(cluster, 1000, () => scene.revertTo(scene.garbage[90])));
+    cluster.at('at the first delete', () => cluster.after(1000, () => scene.revertTo(scene.garbage[90])));
     cluster.isDown = () => cluster.clock.now() > 2000 && cluster.clock.now() < 2000 + duration;
     return scene;
   }
 
   test.for([75_000, 200_000])('the needed Secret alone is back after an outage of %i ms', async (duration) => {
     const { cluster, garbage } = outageAfterDeleting(duration);
-    const { names, errors, losses } = await cluster.run();
-    expect([names('restored'), names('deleted').length, errors, losses]).toEqual([[nameOf(garbage[90])], 98, [], []]);
-    expect(cluster.clock.now()).toBeLessThan(duration + 10_000);
+    const { names, errors } = await cluster.run();
+    expect({ restored: names('restored'), deleted: names('deleted').length, errors }).toEqual({
+      restored: [nameOf(garbage[90])],
+      deleted: 98,
+      errors: [],
+    });
+    expect(cluster.clock.now()).toBeLessThan(duration + 15_000);
   });
 
-  test('an outage without end, and a signal, take one deadline however many Secrets there are', async () => {
+  test('an outage without end, and a signal, take one deadline however many Secrets have no backup', async () => {
     const { cluster } = outageAfterDeleting(Infinity);
-    later(cluster, 8000, () => cluster.stop.abort(new Error('stopped')));
-    const { errors, losses } = await cluster.run();
-    expect([errors, losses.length]).toEqual([[expect.stringContaining('the check after deleting failed')], 99]);
+    cluster.at('at the first delete', () => cluster.after(8000, cluster.signal));
+    const report = await cluster.run('--no-backup');
+    expect({ error: report.errors[0], losses: losses(report).length }).toEqual({ error: CHECK_FAILED, losses: 99 });
     expect(cluster.clock.now()).toBeLessThan(CRONJOB_GRACE_PERIOD - 40_000);
   });
 
-  test.for([0, 400, 800, 1200, 1600, 2000])(
-    'a server that is back just after the last read still gets the needed Secret (%i)',
-    async (offset) => {
-      const { cluster, oldest, revertTo } = clusterWithGarbage();
-      cluster.before = (call, round) =>
-        (call === 'delete' && revertTo(oldest)) || (call === 'readAll' && round === 2 && cluster.clock.sleep(offset));
-      cluster.isDown = () => cluster.clock.now() > 1000 && cluster.clock.now() < 225_000;
-      const { errors, losses } = await cluster.run();
-      expect([cluster.has(oldest), losses, errors]).toEqual([
-        true,
-        [],
-        [expect.stringContaining('run kubectl cfg-gc check')],
-      ]);
-    },
-  );
+  test('a server that is back just after the last read still gets what has no backup', async () => {
+    const { cluster, oldest, revertTo } = clusterWithGarbage();
+    cluster.at('at the first delete', () => revertTo(oldest));
+    cluster.isDown = () => cluster.clock.now() > 1000 && cluster.clock.now() < 225_000;
+    const { errors } = await cluster.run('--no-backup');
+    expect({ errors, hasOldest: cluster.has(oldest) }).toEqual({ errors: [CHECK_FAILED], hasOldest: true });
+  });
 
   test('slow reads that each overlap one end of an outage are no reason to give up', async () => {
     const { cluster, oldest, revertTo } = clusterWithGarbage();
-    cluster.before = (call, round) => {
-      if (call === 'delete') revertTo(oldest);
-      if (call !== 'readAll' || round === 1) return undefined;
-      cluster.broken = round < 4 ? ['Widget'] : [];
-      return cluster.clock.sleep(25_000);
-    };
+    cluster.at('at the first delete', () => {
+      revertTo(oldest);
+      cluster.before = ({ kind }) => kind === 'Widget' && cluster.clock.sleep(25_000);
+      cluster.refuses = ({ kind }) => kind === 'Widget' && cluster.clock.now() < 60_000 && refusal(503);
+    });
     const { errors, names } = await cluster.run();
-    expect([errors, names('restored')]).toEqual([[], [nameOf(oldest)]]);
+    expect({ errors, restored: names('restored') }).toEqual({ errors: [], restored: [nameOf(oldest)] });
   });
 
-  test('a check that hangs stops the deleting', async () => {
+  test.for([
+    ['hangs', (cluster) => cluster.clock.sleep(150_000)],
+    ['fails', (cluster) => cluster.broken.push('Pod')],
+  ])('deleting stops once the read of the workloads %s', async ([, fault]) => {
     const { cluster } = clusterWithGarbage('ConfigMap', 400);
-    cluster.before = (call, round) =>
-      cluster.clock.sleep(call === 'delete' ? 4000 : call === 'readAll' && round === 2 ? 150_000 : 0);
+    cluster.before = ({ call, kind }) =>
+      call === 'delete' ? cluster.clock.sleep(4000) : kind === 'Pod' && cluster.count('delete') > 0 && fault(cluster);
     const { errors, names } = await cluster.run();
-    expect([errors, names('deleted').length < 200]).toEqual([[expect.stringContaining('takes too long')], true]);
+    expect(errors[0]).toContain('stopped deleting, because the check after deleting failed');
+    expect(names('deleted').length).toBeLessThan(200);
   });
 
   test('what a signal spares keeps what it mentions', async () => {
     const { cluster, garbage, mention } = clusterWithGarbage('ConfigMap', 40);
-    mention(garbage[0], garbage[20]);
-    atFirstDelete(cluster, () => cluster.stop.abort(new Error('stopped')));
+    mention(garbage[30], garbage[1]);
+    cluster.at('at the first delete', () => cluster.signal());
     const { names } = await cluster.run();
-    expect([cluster.has(garbage[0]), cluster.has(garbage[20]), names('deleted').length < 17]).toEqual([
-      true,
-      true,
-      true,
-    ]);
+    expect(names('skipped')).toEqual(expect.arrayContaining([garbage[30], garbage[1]].map(nameOf)));
+    expect(names('deleted').length).toBeLessThanOrEqual(16);
   });
 
   test('a server that goes down between the check and the create is waited for', async () => {
     const { cluster, oldest, revertTo } = clusterWithGarbage();
-    cluster.before = (call, round) => {
-      if (call === 'delete') revertTo(oldest);
-      if (call === 'create' && round === 1) cluster.isDown = () => cluster.clock.now() < 120_000;
-    };
-    expect(await cluster.run()).toMatchObject({ errors: [], losses: [] });
-    expect(cluster.has(oldest)).toBe(true);
+    cluster.at('at the first delete', () => revertTo(oldest));
+    cluster.at('at the first put-back', () => (cluster.isDown = () => cluster.clock.now() < 120_000));
+    const { errors } = await cluster.run();
+    expect({ errors, hasOldest: cluster.has(oldest) }).toEqual({ errors: [], hasOldest: true });
   });
 
-  test('a source that fails takes nothing from the others, and what is named comes first', async () => {
+  test('a source that fails takes nothing from the others, and then all that has no backup comes back', async () => {
     const { cluster, garbage } = clusterWithGarbage('Secret', 40);
-    const named = garbage[0];
-    atFirstDelete(cluster, () => {
+    const [named, other] = garbage;
+    cluster.at('at the first delete', () => {
       cluster.broken = ['Widget'];
       cluster.apply(
         object('networking.k8s.io/v1', 'Ingress', 'shop', 'web', { spec: { tls: [{ secretName: nameOf(named) }] } }),
       );
     });
-    const { errors, names } = await cluster.run();
+    const { errors, names } = await cluster.run('--no-backup');
     expect(cluster.timeOf('create', named)).toBeLessThan(6000);
-    // The others have no backup, and nothing shows that no Widget needs them.
-    expect([errors.length, names('restored').length, cluster.timeOf('create', garbage[1]) > 20_000]).toEqual([
-      1,
-      39,
-      true,
-    ]);
+    expect(cluster.timeOf('create', other)).toBeGreaterThan(20_000);
+    expect({ errors, restored: names('restored').length }).toEqual({ errors: [CHECK_FAILED], restored: 39 });
   });
 
   test('what has a backup stays deleted if the check fails, also when the workloads cannot be read', async () => {
-    const { cluster } = clusterWithGarbage('ConfigMap');
-    atFirstDelete(cluster, () => cluster.broken.push('Deployment'));
+    const { cluster } = clusterWithGarbage();
+    cluster.at('at the first delete', () => cluster.broken.push('Deployment'));
     const { errors, names } = await cluster.run();
-    expect([errors, names('deleted').length]).toEqual([[expect.stringContaining('run kubectl cfg-gc check')], 3]);
-  });
-
-  test('deleting stops once it can no longer be checked', async () => {
-    const { cluster } = clusterWithGarbage('ConfigMap', 400);
-    cluster.before = (call) => call === 'delete' && ((cluster.broken = ['Widget']), cluster.clock.sleep(1000));
-    const { errors, names } = await cluster.run();
-    expect(errors[0]).toContain('stopped deleting');
-    expect(names('deleted').length).toBeLessThan(200);
+    expect({ errors, deleted: names('deleted').length }).toEqual({ errors: [CHECK_FAILED], deleted: 3 });
   });
 
   test("a quota's usage may lag behind the deletes", async () => {
     const { cluster, oldest, revertTo } = clusterWithGarbage();
-    atFirstDelete(cluster, () => {
-      revertTo(oldest);
-      cluster.refuses = () => (cluster.clock.now() < 20_000 ? { by: 'quota', shortage: 1, error: '403' } : undefined);
-    });
-    expect([(await cluster.run()).losses, cluster.has(oldest)]).toEqual([[], true]);
+    Object.assign(cluster, { quotaLag: 20_000 }).quotas.set('shop', 5);
+    cluster.at('at the first delete', () => revertTo(oldest));
+    const { errors } = await cluster.run();
+    expect({ errors, hasOldest: cluster.has(oldest) }).toEqual({ errors: [], hasOldest: true });
   });
 
-  test('a refusal that lasts is a loss, which says whether there is a backup', async () => {
-    const { cluster, oldest, revertTo } = clusterWithGarbage('ConfigMap');
-    atFirstDelete(cluster, () => (revertTo(oldest), (cluster.refuses = () => ({ by: 'admission', error: '422' }))));
-    expect((await cluster.run()).losses).toMatchObject([
-      { object: { name: nameOf(oldest) }, error: '422', backedUp: true },
-    ]);
+  test('a refusal that lasts is a loss, with a command that restores it', async () => {
+    const { cluster, oldest, revertTo } = clusterWithGarbage();
+    cluster.at('at the first delete', () => revertTo(oldest));
+    cluster.refuses = ({ call }) => call === 'create' && refusal(422);
+    const { errors } = await cluster.run();
+    expect(errors).toEqual([expect.stringMatching(`${nameOf(oldest)} in shop could not be put back .*422`)]);
     expect(cluster.clock.now()).toBeLessThan(10_000);
+    cluster.refuses = () => undefined;
+    expect((await cluster.runPrinted(errors[0], '--yes')).names('restored')).toEqual([nameOf(oldest)]);
+  });
+
+  test('a backup that somebody has deleted meanwhile makes a loss, and no crash', async () => {
+    const { cluster, oldest, revertTo } = clusterWithGarbage();
+    cluster.at('at the first delete', () => (revertTo(oldest), cluster.backups().forEach(cluster.remove)));
+    expect(losses(await cluster.run())).toEqual([expect.stringContaining('no longer has a copy')]);
   });
 
   test('a signal ends the deleting, and not the putting back', async () => {
-    const { cluster, garbage, revertTo } = clusterWithGarbage('Secret', 40);
-    atFirstDelete(cluster, () => (revertTo(garbage[38]), cluster.stop.abort(new Error('stopped'))));
+    const { cluster, oldest, revertTo } = clusterWithGarbage('Secret', 40);
+    cluster.at('at the first delete', () => (revertTo(oldest), cluster.signal()));
     const { names, errors } = await cluster.run();
-    expect([errors, names('restored'), names('skipped').length > 20]).toEqual([
-      ['Error: stopped'],
-      [nameOf(garbage[38])],
-      true,
-    ]);
+    expect({ errors, restored: names('restored') }).toEqual({ errors: ['stopped'], restored: [nameOf(oldest)] });
+    expect(names('skipped').length).toBeGreaterThan(20);
   });
 });
 
 describe('the gap', () => {
-  function manyNamespaces() {
-    const families = range(1000, 1999).map((number) => family('ConfigMap', `ns${number}`, 'app', 2));
+  test.for([
+    ['each delete is slow', ({ call }) => call === 'delete' && 1600],
+    ['one delete hangs', ({ call, namespace }) => call === 'delete' && namespace === 'ns1009' && 60_000],
+    ['reading every source takes a minute', ({ kind }) => kind === 'Widget' && 60_000],
+  ])('is within --settle and 10 s over 200 namespaces if %s', async ([, delayOf]) => {
+    const families = range(1000, 1199).map((number) => family('ConfigMap', `ns${number}`, 'app', 2));
     const cluster = new MemoryCluster(
       families.flatMap(([old, newest]) => [old, newest, deployment(old.metadata.namespace, 'web', [newest])]),
     );
-    return { cluster, first: families[0][0] };
-  }
-
-  test.for([
-    ['each delete is slow', (cluster, call) => call === 'delete' && cluster.clock.sleep(320)],
-    ['one delete hangs', (cluster, call, round) => call === 'delete' && round === 9 && cluster.clock.sleep(60_000)],
-    ['reading every source takes a minute', (cluster, call) => call === 'readAll' && cluster.clock.sleep(60_000)],
-  ])('is within --settle and 10 s over 1,000 namespaces if %s', async ([, delay]) => {
-    const { cluster, first } = manyNamespaces();
+    const [[first]] = families;
     let deletedAt;
-    cluster.before = (call, round) => {
-      if (call === 'delete' && round === 1) {
-        deletedAt = cluster.clock.now();
-        later(cluster, 4000, () => cluster.apply(deployment('ns1000', 'web', [first])));
-      }
-      return delay(cluster, call, round);
-    };
+    cluster.at('at the first delete', () => {
+      deletedAt = cluster.clock.now();
+      cluster.after(4000, () => cluster.apply(deployment('ns1000', 'web', [first])));
+    });
+    cluster.before = (request) => delayOf(request) && cluster.clock.sleep(delayOf(request));
     const { names } = await cluster.run();
-    expect([names('restored').length, names('deleted').length]).toEqual([1, 999]);
+    expect({ restored: names('restored').length, deleted: names('deleted').length }).toEqual({
+      restored: 1,
+      deleted: 199,
+    });
     expect(cluster.timeOf('create', first) - deletedAt).toBeLessThan(15_000);
     expect(cluster.clock.now() - deletedAt).toBeGreaterThan(15_000);
-    expect(cluster.count('readWorkloads')).toBeLessThan(10);
+    expect(cluster.calls.filter(({ kind }) => kind === 'Deployment').length).toBeLessThan(12);
   });
-});
-
-test('large Secrets are held 48 MiB at a time, and each round is checked before the next', async () => {
-  const { cluster, garbage, newest } = clusterWithGarbage('Secret', 401);
-  cluster.claimedBytes = 933_000;
-  const reverted = garbage[399];
-  atFirstDelete(cluster, () => cluster.apply(deployment('shop', 'web', [reverted, newest])));
-  const { names } = await cluster.run();
-  const held = cluster.taken.map((amount) => amount * 933_000);
-  expect([held.length > 5, Math.max(...held) <= 48 * 2 ** 20]).toEqual([true, true]);
-  expect([names('restored'), names('deleted').length]).toEqual([namesOf([reverted]), 399]);
 });

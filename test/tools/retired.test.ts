@@ -240,24 +240,28 @@ describe('during a run', () => {
       const scene = flux();
       const later = fromFlux('Secret', 'shop', revisionName('other', 1));
       const cluster = Object.assign(new MemoryCluster([scene.old, later, scene.current, scene.deployer]), {
-        claimedBytes: 2 ** 30,
-        batchSize: 1,
+        pace: { partBytes: 1, batchSize: 1 },
       });
-      cluster.before = (call, round) =>
-        call === 'readWorkloads' && round === 2 && (reconciling(scene), cluster.apply(scene.deployer));
-      const { names, losses } = await cluster.run('--delete-retired', flag);
-      expect([names('deleted'), names('skipped'), losses]).toEqual([[nameOf(scene.old)], [nameOf(later)], []]);
+      // The second part's backup is slow enough for the first delete to have its check.
+      cluster.before = async ({ call, body }) => {
+        if (call !== 'backup' || !cluster.count('delete') || body.preconditions) return;
+        await cluster.clock.sleep(15_000);
+        reconciling(scene);
+        cluster.apply(scene.deployer);
+      };
+      const { names, errors } = await cluster.run('--delete-retired', flag);
+      expect([names('deleted'), names('skipped'), errors]).toEqual([[nameOf(scene.old)], [nameOf(later)], []]);
     },
   );
 
   test.for([
-    ['readAll', argo, ({ app }) => (app.operation = {})],
-    ['readWorkloads', argo, ({ app }) => (app.operation = {})],
-    ['readWorkloads', flux, reconciling],
-  ])('a sync that starts before %s spares its objects', async ([moment, make, start]) => {
+    ['after the plan', argo, ({ app }) => (app.operation = {})],
+    ['during the backup', argo, ({ app }) => (app.operation = {})],
+    ['during the backup', flux, reconciling],
+  ])('a sync that starts %s spares its objects', async ([moment, make, start]) => {
     const scene = make();
     const cluster = new MemoryCluster([scene.old, scene.current, scene.deployer]);
-    cluster.before = (call) => call === moment && (start(scene), cluster.apply(scene.deployer));
+    cluster.at(moment, () => (start(scene), cluster.apply(scene.deployer)));
     expect([(await cluster.run('--delete-retired')).names('skipped'), cluster.count('delete')]).toEqual([
       [nameOf(scene.old)],
       0,
@@ -271,7 +275,7 @@ describe('during a run', () => {
   ])('a retired object %s', async ([, make, change, code]) => {
     const scene = make();
     const cluster = new MemoryCluster([scene.old, scene.current, scene.deployer]);
-    cluster.before = (call) => call === 'delete' && (change(scene), cluster.apply(scene.deployer));
+    cluster.at('at the first delete', () => (change(scene), cluster.apply(scene.deployer)));
     expect((await cluster.run('--delete-retired')).names(code)).toEqual([nameOf(scene.old)]);
   });
 });

@@ -4,8 +4,7 @@ import { selectsNamespace } from '../../plan/selection.ts';
 import { scanCluster } from '../../scan/live/cluster-scan.ts';
 import { breakageItems, nothingBroken, showBreakages, unreadKindWarnings } from '../render/breakages.ts';
 import type { Invocation, Report } from './invocation.ts';
-import { placeOf, readFirst, spansNamespaces, type FirstScan } from './read.ts';
-import { traceMissing } from './trace.ts';
+import { placeOf, readFirst, traceMissing, spansNamespaces, type FirstScan } from './read.ts';
 
 /** Finds the pods, workloads and rollbacks that need an object which does not exist, and how to get it back. */
 export async function check(invocation: Invocation): Promise<Report> {

@@ -12,8 +12,7 @@ import { explainExisting, explainMissing } from '../render/explanation.ts';
 import { doubtsAbout, type Missing } from '../render/missing.ts';
 import { planWarnings } from '../render/plan-warnings.ts';
 import type { Invocation, Report } from './invocation.ts';
-import { placeOf, readFirst, type FirstScan } from './read.ts';
-import { traceMissing } from './trace.ts';
+import { placeOf, readFirst, traceMissing, type FirstScan } from './read.ts';
 
 /** One object's verdict with all that led to it, why it has none, or what became of it. */
 export async function explain(invocation: Invocation): Promise<Report> {
@@ -56,7 +55,7 @@ async function findMissing(
   );
   const known = traces.filter(
     ({ object, deleted, copy }) =>
-      deleted !== undefined || copy?.origin === 'unknown' || snapshot.references.has(idOf(object)),
+      deleted !== undefined || copy?.run.origin === 'unknown' || snapshot.references.has(idOf(object)),
   );
   onlyOne(known.map(({ object }) => object));
   const [trace] = known;

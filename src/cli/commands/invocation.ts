@@ -1,13 +1,14 @@
-import { Client } from '../../cluster/http/client.ts';
+import { findBackups, type Backups, type Search } from '../../backup/find.ts';
+import type { Client } from '../../cluster/http/client.ts';
+import type { Pace } from '../../sweep/ports.ts';
 import { Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import type { Arguments } from '../flags/argv.ts';
 import type { Operands } from '../flags/operands.ts';
 import type { Flags } from '../flags/table.ts';
 import type { Document } from '../render/document.ts';
-import { Terminal } from '../render/terminal.ts';
+import type { Terminal } from '../render/terminal.ts';
 import { describeCluster } from '../render/totals.ts';
-import type { Connection } from './ports.ts';
 
 /** What a command is given. */
 export interface Invocation {
@@ -15,8 +16,8 @@ export interface Invocation {
   flags: Flags;
   operands: Operands;
   /** Absent where no cluster is contacted, as with `-f`. */
-  connection?: Connection;
   client?: Client;
+  pace: Pace;
   host: Host;
   terminal: Terminal;
   signal: AbortSignal;
@@ -30,7 +31,7 @@ export interface Report extends Partial<Document> {
 /** True with `--yes` or the user's yes. `plan` is shown only if it is not on the screen already. */
 export async function mayGoAhead(
   { flags, terminal }: Invocation,
-  { target }: Pick<Connection, 'target'>,
+  { target }: Client,
   { question, notes, plan }: { question: string; notes: string[]; plan: () => string[] },
 ): Promise<boolean> {
   if (flags.yes) return true;
@@ -40,4 +41,15 @@ export async function mayGoAhead(
     );
   }
   return terminal.confirm([describeCluster(target), ...notes, question], terminal.resultsAreOnScreen ? [] : plan());
+}
+
+const MOST_WARNINGS = 5;
+
+/** Also warns of what was passed over. */
+export async function searchBackups(search: Search, terminal: Terminal): Promise<Backups> {
+  const backups = await findBackups(search);
+  const { warnings } = backups;
+  for (const warning of warnings.slice(0, MOST_WARNINGS)) terminal.warn(`${warning}.`);
+  if (warnings.length > MOST_WARNINGS) terminal.warn(`passed over ${warnings.length - MOST_WARNINGS} more.`);
+  return backups;
 }

@@ -6,7 +6,10 @@ import type { Generated } from '../../model/snapshot.ts';
 import { leftOutBy } from '../../plan/selection.ts';
 import { Failure } from '../../util/failure.ts';
 import { plain, someOf } from '../../util/text.ts';
-import { commandLine, OF_THIS_RUN, restoreCommand, WITH_KEY } from '../flags/command-line.ts';
+import { commandIn, commandLine, OF_THIS_RUN, restoreCommand } from '../flags/command-line.ts';
+import { secondStoreWarnings, undoCommands, unsavedFailures } from '../render/safety-net.ts';
+import type { SweepProgress } from '../../sweep/ports.ts';
+import { formatDuration } from '../../util/units.ts';
 import { hasDeclared } from '../flags/options.ts';
 import type { Hint } from '../render/hints.ts';
 import { describeLoss, exceptionsTable, ownershipWarning, skipWarnings, withOutcome } from '../render/outcomes.ts';
@@ -14,9 +17,14 @@ import { planTable, type Layout } from '../render/plan-table.ts';
 import { stallWarnings } from '../render/stalls.ts';
 import { summaryTable } from '../render/summary-table.ts';
 import { Terminal } from '../render/terminal.ts';
-import { describeCluster, describeSweep, describeTotals, unrestorableNotes, withoutBackup } from '../render/totals.ts';
+import { describeCluster, describeSweep, describeTotals, unrestorableNotes } from '../render/totals.ts';
 import type { Invocation } from './invocation.ts';
 import { placeOf, spansNamespaces, type FirstScan } from './read.ts';
+
+interface Planned {
+  first: FirstScan;
+  plan: Plan;
+}
 
 function layoutOf({ verdicts }: Plan, { flags, terminal }: Invocation): Layout {
   return {
@@ -61,9 +69,10 @@ export function showPlan(plan: Plan, invocation: Invocation): void {
 }
 
 /** `tried` has the answers of a server dry run. */
-export function showPreview(plan: Plan, tried: SweepResult | undefined, ifEmpty: string, invocation: Invocation): void {
+export function showPreview({ first, plan }: Planned, tried: SweepResult | undefined, invocation: Invocation): void {
+  const ifEmpty = nothingToDo(first, invocation);
   const going = tried ? withOutcome(plan, tried, 'deleted') : toDelete(plan);
-  const mode = !invocation.connection ? 'Preview of saved output' : tried ? 'Server dry run' : 'Dry run';
+  const mode = !invocation.client ? 'Preview of saved output' : tried ? 'Server dry run' : 'Dry run';
   const totals = `${describeTotals('Would delete', going, plan)} ${mode}: nothing was changed.`;
   showEnd(
     plan,
@@ -76,17 +85,16 @@ export function showPreview(plan: Plan, tried: SweepResult | undefined, ifEmpty:
   if (tried) showFailures(plan, tried, 'the server would not delete', invocation.terminal);
 }
 
-export function showResult(plan: Plan, result: SweepResult, ifEmpty: string, invocation: Invocation): void {
+export function showResult({ first, plan }: Planned, result: SweepResult, invocation: Invocation): void {
   const { args, flags, terminal } = invocation;
   const { backup } = result;
   const deleted = withOutcome(plan, result, 'deleted');
-  const isEncrypted = ({ kind }: Generated): boolean => kind === 'Secret' && flags['backup-recipient'].length > 0;
   terminal.ifReportIsLost(() => deleted.map((object) => `${kindAndName(object)} deleted from ${object.namespace}`));
-  showEnd(plan, result, deleted, hasWork(plan) ? describeSweep(plan, result) : ifEmpty, invocation);
-  if (backup && deleted.length > withoutBackup(deleted, flags).length) {
-    const words = [backup.run, ...(deleted.some(isEncrypted) ? WITH_KEY : [])];
-    terminal.summary(`To undo: ${commandLine(args, 'restore', OF_THIS_RUN, words)}`);
-  }
+  const totals = hasWork(plan) ? describeSweep(plan, result) : nothingToDo(first, invocation);
+  showEnd(plan, result, deleted, totals, invocation);
+  if (backup && deleted.length > 0)
+    for (const command of undoCommands(backup, deleted, args)) terminal.summary(`To undo: ${command}`);
+  for (const warning of backup ? secondStoreWarnings(backup) : []) terminal.warn(warning);
   for (const note of unrestorableNotes(deleted, flags)) terminal.summary(note);
 
   for (const [id, outcome] of result.outcomes) {
@@ -94,11 +102,25 @@ export function showResult(plan: Plan, result: SweepResult, ifEmpty: string, inv
       terminal.warn(ownershipWarning(configNameOf(id), outcome.ownershipError));
   }
   for (const warning of [...skipWarnings(result), ...stallWarnings(plan, result)]) terminal.warn(warning);
-  for (const error of result.errors) terminal.fail(error);
+  for (const error of [...result.errors, ...unsavedFailures(result, args)]) terminal.fail(error);
+  if (result.checkError !== undefined) {
+    const [only, ...others] = namespacesOf(toDelete(plan));
+    const command =
+      only !== undefined && others.length === 0
+        ? commandIn(only, args, 'check', OF_THIS_RUN, [])
+        : commandLine(args, 'check', [...OF_THIS_RUN, 'namespace', 'all-namespaces'], ['-A']);
+    terminal.fail(
+      new Failure(
+        `the check after deleting failed (${result.checkError}); to see whether something is missing, run: ${command}`,
+      ),
+    );
+  }
   for (const loss of result.losses) {
+    const { kind, namespace } = loss.object;
+    const needsKey = kind === 'Secret' && flags['backup-recipient'].length > 0;
     const command =
       backup && loss.backedUp
-        ? restoreCommand(args, { run: backup.run, needsKey: isEncrypted(loss.object) }, loss.object)
+        ? restoreCommand(args, { run: backup.run, needsKey, namespace }, [loss.object])
         : undefined;
     terminal.fail(new Failure(describeLoss(loss, command)));
   }
@@ -110,7 +132,7 @@ function hasWork({ verdicts, dropped }: Plan): boolean {
 }
 
 /** What to say in place of the totals when the plan is empty. */
-export function nothingToDo({ snapshot, selection }: FirstScan, invocation: Invocation): string {
+function nothingToDo({ snapshot, selection }: FirstScan, invocation: Invocation): string {
   const { args, flags } = invocation;
   const place = placeOf(selection, invocation);
   const hasUnlabeled = [...snapshot.generated.values()].some((object) => leftOutBy(object, selection) === 'selector');
@@ -129,10 +151,10 @@ function showEnd(
   totals: string,
   invocation: Invocation,
 ): void {
-  const { flags, connection, terminal } = invocation;
+  const { flags, client, terminal } = invocation;
   if (flags.output === 'name') terminal.results(going.map(({ kind, name }) => plain(`${kind.toLowerCase()}/${name}`)));
   terminal.summaryTable(exceptionsTable(result, layoutOf(plan, invocation)));
-  if (connection) terminal.summary(describeCluster(connection.target));
+  if (client) terminal.summary(describeCluster(client.target));
   terminal.summary(totals);
 }
 
@@ -148,5 +170,18 @@ export function showHints(hints: readonly Hint[], terminal: Terminal): void {
   for (const { message, command } of hints) {
     terminal.note(`Hint: ${message}`);
     terminal.command(command);
+  }
+}
+
+export function describeProgress(progress: SweepProgress): string {
+  switch (progress.step) {
+    case 'marking':
+      return `Marked ${progress.done} of ${progress.total}`;
+    case 'deleting':
+      return `Deleted ${progress.done} of ${progress.total}`;
+    case 'settling':
+      return `Waiting ${formatDuration(progress.settle)} to check that nothing is needed again`;
+    case 'waiting-for-server':
+      return 'Waiting for the API server, to check that nothing deleted is needed';
   }
 }

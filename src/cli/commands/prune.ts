@@ -1,92 +1,169 @@
-import { encryptionTo } from '../../backup/encryption.ts';
+import { encryptionTo, type Encryption } from '../../backup/encryption.ts';
+import { serverTime } from '../../backup/find.ts';
+import { findRepairs, type MissingAgain } from '../../backup/repair.ts';
+import { restoreObjects, type RestoreOutcome } from '../../backup/restore.ts';
+import { removeExpiredFolders, removeExpiredSecrets } from '../../backup/retention.ts';
+import { foreseeObstacles, RunBackup, type BackupSettings } from '../../backup/save.ts';
+import { openStores, type SecretStores } from '../../backup/secret-store.ts';
+import { recordPruned } from '../../cluster/api/events.ts';
 import { serverName } from '../../cluster/config/target.ts';
-import { namespacesOf } from '../../model/names.ts';
-import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
+import type { Client } from '../../cluster/http/client.ts';
+import { explained } from '../../cluster/http/request-error.ts';
+import { idOf, namespacesOf } from '../../model/names.ts';
+import { NO_CHANGES, type Outcome, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
+import { findBreakages, kindsRead, missingObjects, wasGenerated } from '../../plan/broken.ts';
 import { ladderFrom } from '../../plan/ladder.ts';
 import { makePlan } from '../../plan/plan.ts';
+import { selectsNamespace } from '../../plan/selection.ts';
+import { liveCluster } from '../../sweep/live-cluster.ts';
+import { runSweep } from '../../sweep/sweep.ts';
+import { unique } from '../../util/collections.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
 import { count } from '../../util/units.ts';
-import { dryRunOf, namespacesFrom } from '../flags/options.ts';
+import { sideBySide } from '../../util/waiting.ts';
+import { backupSettingsOf, dryRunOf, namespacesFrom } from '../flags/options.ts';
 import type { Document } from '../render/document.ts';
 import { describeHints, type Hint } from '../render/hints.ts';
 import { pushMetrics } from '../render/metrics.ts';
 import { withOutcome } from '../render/outcomes.ts';
 import { planWarnings } from '../render/plan-warnings.ts';
 import { pruneDocument } from '../render/prune-document.ts';
+import { foreseenWarnings, repairItems, repairLines, showRepaired, unrepairedWarnings } from '../render/safety-net.ts';
 import { countByKind, unrestorableNotes } from '../render/totals.ts';
-import type { Connection } from './ports.ts';
-import { mayGoAhead, type Invocation, type Report } from './invocation.ts';
-import { recordEvents, sweepCluster, tryOnServer } from './prune-changes.ts';
-import { nothingToDo, planLines, showHints, showPlan, showPreview, showResult } from './prune-output.ts';
-import { readFirst } from './read.ts';
+import { mayGoAhead, searchBackups, type Invocation, type Report } from './invocation.ts';
+import { describeProgress, planLines, showHints, showPlan, showPreview, showResult } from './prune-output.ts';
+import { readFirst, type FirstScan } from './read.ts';
 import { readSavedPlan, settingsOf } from './saved-plan.ts';
 
-/** Scan, plan, show, ask, sweep, report. */
+/** What a run knows before it changes anything. */
+export interface Prepared {
+  first: FirstScan;
+  plan: Plan;
+  /** What an earlier run deleted, and a pod or a rollback needs now. */
+  missingAgain: readonly MissingAgain[];
+  backup: BackupSettings;
+  encryption?: Encryption;
+  settings: Document['settings'];
+}
+
+interface Done {
+  /** For a server dry run, its answers. */
+  result?: SweepResult;
+  repaired?: ReadonlyMap<string, RestoreOutcome>;
+}
+
+/** Scan, plan, show, ask, repair, sweep, report. */
 export async function prune(invocation: Invocation): Promise<Report> {
-  const { args, flags, connection, terminal, signal } = invocation;
+  const { flags, client, terminal } = invocation;
   const started = performance.now();
   const dryRun = dryRunOf(flags) !== 'none';
-  let namespaces = namespacesFrom(flags, connection?.target.namespace);
-  let settings: Document['settings'];
-  let plan: Plan | undefined;
-  let result: SweepResult | undefined;
-  let tried: SweepResult | undefined;
-  let hints: Hint[] | undefined;
-  try {
-    const encrypt = await encryptionTo(flags['backup-recipient']);
-    const saved = flags.plan === undefined ? undefined : await readSavedPlan(flags.plan, args, invocation.host);
-    if (connection && saved?.server && saved.server !== serverName(connection.target.server))
-      terminal.warn(
-        `the plan was made for ${saved.server}. Objects are matched by uid, so nothing is deleted if that is another cluster.`,
-      );
-    const first = await readFirst(invocation, { depth: saved ? 'everything' : 'as-needed', saved });
-    settings = saved?.settings ?? settingsOf(args, first.snapshot, first.policy.build);
-    namespaces = first.scope.namespaces;
-    plan = makePlan(first.snapshot, first.selection, first.policy);
-    for (const warning of planWarnings(plan, first)) terminal.warn(warning);
-    const ifEmpty = nothingToDo(first, invocation);
-    showPlan(plan, invocation);
-    checkCap(plan, flags['max-delete']);
+  const fail = (error: unknown): undefined => void terminal.fail(error);
 
-    if (dryRun || !connection) {
-      if (connection && dryRunOf(flags) === 'server')
-        tried = await tryOnServer(plan, connection.clusterFor(first, plan), signal);
-      showPreview(plan, tried, ifEmpty, invocation);
-    } else if (await confirm(plan, connection, invocation)) {
-      result = await sweepCluster(plan, first, encrypt, connection, invocation);
-      showResult(plan, result, ifEmpty, invocation);
-      if (flags.events) await recordEvents(plan, result, connection, invocation);
-      if (!signal.aborted)
-        await connection
-          .removeOldBackups(first, result.backup?.run)
-          .catch((error: unknown) => terminal.warn(messageOf(error)));
-    } else terminal.summary('Nothing was deleted.');
-
-    signal.throwIfAborted();
-    if (!terminal.hasFailed) {
-      const removed = withOutcome(plan, result ?? NO_CHANGES, 'deleted', 'gone');
-      hints = saved ? [] : describeHints(ladderFrom(plan, first, args.given.has('selector'), removed), first, args);
-      showHints(hints, terminal);
-    }
-  } catch (error) {
-    terminal.fail(error);
-  }
+  const run = await prepare(invocation).catch(fail);
+  const { result, repaired } = (run && (await carryOut(run, invocation).catch(fail))) ?? {};
+  if (invocation.signal.aborted) fail(invocation.signal.reason);
+  const hints = run && !terminal.hasFailed ? hintsFor(run, dryRun ? undefined : result, invocation) : undefined;
 
   if (flags.pushgateway) {
     await pushMetrics(flags.pushgateway, {
-      verdicts: plan?.verdicts ?? [],
-      outcomes: result?.outcomes,
+      verdicts: run?.plan.verdicts ?? [],
+      outcomes: dryRun ? undefined : result?.outcomes,
       dryRun,
       unchecked: terminal.uncheckedCount,
       seconds: (performance.now() - started) / 1000,
       succeeded: !terminal.hasFailed,
-      namespaces,
-    }).catch((error: unknown) => terminal.fail(error));
+      namespaces: run?.first.scope.namespaces ?? namespacesFrom(flags, client?.target.namespace),
+    }).catch(fail);
   }
-  const findings = flags['detailed-exitcode'] && plan !== undefined && toDelete(plan).length > 0;
-  return { ...(plan && pruneDocument(plan, result ?? tried, flags)), settings, hints, findings };
+  if (!run) return {};
+  return {
+    ...pruneDocument(run.plan, result, flags),
+    repairs: repairItems(repairsOf(run), repaired, dryRun),
+    settings: run.settings,
+    hints,
+    findings: flags['detailed-exitcode'] && toDelete(run.plan).length > 0,
+  };
+}
+
+async function prepare(invocation: Invocation): Promise<Prepared> {
+  const { args, flags, client, host, terminal } = invocation;
+  const encryption = await encryptionTo(flags['backup-recipient']);
+  const saved = flags.plan === undefined ? undefined : await readSavedPlan(flags.plan, args, host);
+  if (client && saved?.server && saved.server !== serverName(client.target.server))
+    terminal.warn(
+      `the plan was made for ${saved.server}. Objects are matched by uid, so nothing is deleted if that is another cluster.`,
+    );
+
+  const first = await readFirst(invocation, { depth: saved ? 'everything' : 'as-needed', saved });
+  const plan = makePlan(first.snapshot, first.selection, first.policy);
+  for (const warning of planWarnings(plan, first)) terminal.warn(warning);
+  const backup = backupSettingsOf(args, host.platform, readsSecrets(first));
+  const missingAgain = client ? await findMissingAgain(first, backup.dir, client, invocation) : [];
+  const settings = saved?.settings ?? settingsOf(args, first.snapshot, first.policy.build);
+  return { first, plan, missingAgain, backup, encryption, settings };
+}
+
+function readsSecrets({ snapshot }: FirstScan): boolean {
+  const hasSeenOne = [...snapshot.generated.values()].some(({ kind }) => kind === 'Secret');
+  return hasSeenOne || !snapshot.unchecked.some(({ source }) => source === 'secrets');
+}
+
+async function findMissingAgain(
+  first: FirstScan,
+  dir: string,
+  client: Client,
+  { flags, terminal, signal }: Invocation,
+): Promise<MissingAgain[]> {
+  const { snapshot, scope, selection, policy } = first;
+  const covering = policy.all ? { ...selection, declaredFamilies: undefined } : selection;
+  const covered = new Set(missingObjects(snapshot, covering, scope.schemes).map(({ id }) => id));
+  if (covered.size === 0) return [];
+  const isGenerated = wasGenerated(snapshot, scope.schemes);
+  const breakages = findBreakages(snapshot, (missing) => covered.has(idOf(missing)) && isGenerated(missing));
+  if (breakages.length === 0) return [];
+
+  const namespaces = readsSecrets(first) ? namespacesOf(breakages.map(({ missing }) => missing)) : [];
+  const { runs } = await searchBackups({ dir, client, namespaces, signal }, terminal);
+  const mayCreate = flags.plan === undefined && flags.settle !== 'none';
+  return findRepairs(breakages, runs, { snapshot, selector: selection.selector, mayCreate });
+}
+
+function repairsOf({ missingAgain }: Prepared): MissingAgain['object'][] {
+  return missingAgain.filter(({ obstacle }) => !obstacle).map(({ object }) => object);
+}
+
+async function carryOut(run: Prepared, invocation: Invocation): Promise<Done> {
+  const { args, flags, client, terminal, signal } = invocation;
+  const { first, plan } = run;
+  showPlan(plan, invocation);
+  terminal.summaryTable(repairLines(repairsOf(run)));
+  for (const warning of unrepairedWarnings(run.missingAgain, args)) terminal.warn(warning);
+  checkCap(plan, flags['max-delete']);
+
+  let opening: Promise<SecretStores> | undefined;
+  const storesIn = (connected: Client) => (): Promise<SecretStores> =>
+    (opening ??= openStores(connected, first.selection.namespaces, signal));
+
+  if (!client || dryRunOf(flags) !== 'none') {
+    const result = client && dryRunOf(flags) === 'server' ? await tryOnServer(run, client, signal) : undefined;
+    if (client) await warnOfObstacles(run, client, storesIn(client), invocation);
+    showPreview(run, result, invocation);
+    return { result };
+  }
+  if (!(await confirm(run, client, invocation))) {
+    terminal.summary('Nothing was deleted.');
+    return {};
+  }
+
+  const repaired = await restoreObjects(repairsOf(run), client, { signal });
+  showRepaired(repairsOf(run), repaired, args, terminal);
+  await removeExpiredBackups(run, client, storesIn(client), invocation);
+  const result = await sweep(run, client, storesIn(client), invocation);
+  showResult(run, result, invocation);
+  if (flags.events) await recordEvents(plan, result, client, invocation);
+  return { result, repaired };
 }
 
 function checkCap(plan: Plan, maxDelete = Infinity): void {
@@ -97,20 +174,122 @@ function checkCap(plan: Plan, maxDelete = Infinity): void {
   );
 }
 
-async function confirm(plan: Plan, connection: Connection, invocation: Invocation): Promise<boolean> {
-  const objects = toDelete(plan);
+async function confirm(run: Prepared, client: Client, invocation: Invocation): Promise<boolean> {
+  const { plan } = run;
   const marks = (change: MarkChange['change']): Generated[] =>
     plan.markChanges.filter((each) => each.change === change).map(({ object }) => object);
-  const changes = Object.entries({ delete: objects, mark: marks('mark'), unmark: marks('unmark') }).filter(
-    ([, group]) => group.length > 0,
-  );
+  const all = { restore: repairsOf(run), delete: toDelete(plan), mark: marks('mark'), unmark: marks('unmark') };
+  const changes = Object.entries(all).filter(([, group]) => group.length > 0);
   if (changes.length === 0) return true;
-  const namespaces = namespacesOf(changes.flatMap(([, group]) => group));
+
+  const namespaces = unique(changes.flatMap(([, group]) => namespacesOf(group)));
   const place = namespaces.length === 1 ? `namespace ${namespaces[0]}` : `${namespaces.length} namespaces`;
   const question = `${changes.map(([verb, group]) => `${verb} ${countByKind(group)}`).join(', and ')} in ${place}?`;
-  return mayGoAhead(invocation, connection, {
+  return mayGoAhead(invocation, client, {
     question: question.charAt(0).toUpperCase() + question.slice(1),
-    notes: unrestorableNotes(objects, invocation.flags),
+    notes: unrestorableNotes(all.delete, invocation.flags),
     plan: () => planLines(plan, invocation),
   });
+}
+
+/** `--dry-run=server`: the server checks each delete, and carries none out. */
+async function tryOnServer({ first, plan }: Prepared, client: Client, signal: AbortSignal): Promise<SweepResult> {
+  const cluster = liveCluster(client, first, plan);
+  const outcomes = new Map<string, Outcome>(plan.dropped);
+  await sideBySide(toDelete(plan), async (object) => {
+    outcomes.set(object.id, await cluster.delete(object, { dryRun: true, signal }));
+  });
+  return { ...NO_CHANGES, outcomes };
+}
+
+type Stores = () => Promise<SecretStores>;
+
+async function warnOfObstacles(
+  run: Prepared,
+  client: Client,
+  stores: Stores,
+  { terminal, signal }: Invocation,
+): Promise<void> {
+  try {
+    const obstacles = await foreseeObstacles(toDelete(run.plan), run.backup, { client, stores }, signal);
+    for (const warning of foreseenWarnings(obstacles)) terminal.warn(warning);
+  } catch (error) {
+    signal.throwIfAborted();
+    terminal.warn(`cannot tell whether the backup could be written: ${messageOf(error)}.`);
+  }
+}
+
+/** Before the new backup is written, which may need the room. A failure here is only a warning. */
+async function removeExpiredBackups(
+  { first, backup }: Prepared,
+  client: Client,
+  stores: Stores,
+  { terminal, signal }: Invocation,
+): Promise<void> {
+  const { snapshot, selection } = first;
+  const retention = { settings: backup, client, now: serverTime(client), signal };
+  const warn = (error: unknown): void => {
+    if (!signal.aborted) terminal.warn(messageOf(explained(error, 'cannot look for old backups', 'try again')));
+  };
+  await removeExpiredFolders(retention).catch(warn);
+  if (!readsSecrets(first)) return;
+
+  const kinds = kindsRead(snapshot, { ...selection, kinds: ['ConfigMap', 'Secret'] });
+  const missing = findBreakages(snapshot, ({ kind }) => kinds.includes(kind)).map((each) => each.missing);
+  const removeFrom = ({ all }: SecretStores): Promise<void> => {
+    const own = all.filter(({ namespace }) => selectsNamespace(selection, namespace));
+    return removeExpiredSecrets(own, { present: snapshot.present, missing }, retention);
+  };
+  await stores().then(removeFrom).catch(warn);
+}
+
+async function sweep(run: Prepared, client: Client, stores: Stores, invocation: Invocation): Promise<SweepResult> {
+  const { flags, pace, terminal, signal } = invocation;
+  const { first, plan, backup, encryption } = run;
+  const context = {
+    client,
+    clock: pace.clock,
+    now: serverTime(client),
+    encryption,
+    stores,
+    namespaces: namespacesOf(toDelete(plan)),
+  };
+  const onStop = (): void => terminal.note('Stopping. Objects that are needed again are put back first.');
+  signal.addEventListener('abort', onStop);
+  return runSweep(plan, {
+    cluster: liveCluster(client, first, plan),
+    backup: backup.stores === 'none' ? undefined : new RunBackup(backup, context),
+    ...pace,
+    policy: first.policy,
+    settle: flags.settle,
+    signal,
+    onProgress: (progress) => terminal.progress(describeProgress(progress)),
+  }).finally(() => signal.removeEventListener('abort', onStop));
+}
+
+/** One Event for each family that lost members. The deletes are done, so a failure here is only a warning. */
+async function recordEvents(plan: Plan, result: SweepResult, client: Client, { terminal }: Invocation): Promise<void> {
+  const deleted = new Set(withOutcome(plan, result, 'deleted'));
+  const families = unique(plan.verdicts.filter(({ object }) => deleted.has(object)).map(({ family }) => family));
+  await sideBySide(families, async ({ members }) => {
+    const lost = members.filter((object) => deleted.has(object));
+    const subject = members.find((object) => !deleted.has(object)) ?? members[0];
+    if (!subject) return;
+    const isInCluster = result.backup?.namespaces.includes(subject.namespace);
+    await recordPruned(client, { subject, deleted: lost, run: result.backup?.run, isInCluster });
+  }).catch((error: unknown) =>
+    terminal.warn(`cannot record the Events of --events: ${messageOf(error)}. That needs permission to create events.`),
+  );
+}
+
+function hintsFor(
+  { first, plan }: Prepared,
+  result: SweepResult | undefined,
+  { args, flags, terminal }: Invocation,
+): Hint[] {
+  if (flags.plan !== undefined) return [];
+  const removed = withOutcome(plan, result ?? NO_CHANGES, 'deleted', 'gone');
+  const hints = describeHints(ladderFrom(plan, first, args.given.has('selector'), removed), first, args);
+  showHints(hints, terminal);
+  return hints;
 }

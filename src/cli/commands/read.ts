@@ -3,7 +3,8 @@ import type { Policy, Selection } from '../../model/plan.ts';
 import { needsOtherNamespaces } from '../../plan/plan.ts';
 import { scanObjects } from '../../scan/files/file-scan.ts';
 import type { ClusterScan } from '../../scan/live/cluster-scan.ts';
-import type { FirstRead, ReadRequest } from '../../scan/live/first-scan.ts';
+import type { Client } from '../../cluster/http/client.ts';
+import { readClusterFirst, type FirstRead, type ReadRequest } from '../../scan/live/first-scan.ts';
 import { namespacesAmong, withNamespaceFlags } from '../../scan/live/namespaces.ts';
 import { readSavedOutput } from '../../scan/files/saved-output.ts';
 import type { Scope } from '../../scan/scope.ts';
@@ -14,8 +15,9 @@ import { someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
 import type { Flags } from '../flags/table.ts';
 import { declaredWarnings, selectionWarnings, UNLABELED_BESIDE_BUILD } from '../render/mismatches.ts';
-import type { Invocation } from './invocation.ts';
-import type { Connection } from './ports.ts';
+import { traceObjects, type Trace } from '../../backup/trace.ts';
+import { backupDirOf, skipsSecrets } from '../flags/options.ts';
+import { searchBackups, type Invocation } from './invocation.ts';
 import { requestOf, type RunRequest } from './request.ts';
 import type { SavedPlan } from './saved-plan.ts';
 
@@ -37,11 +39,9 @@ type Found = RunRequest & FirstRead;
 
 /** Reads the cluster or the files, and says what stayed unchecked or does not fit the flags. */
 export async function readFirst(invocation: Invocation, settings: ReadSettings): Promise<FirstScan> {
-  const { flags, connection, terminal } = invocation;
+  const { flags, client, terminal } = invocation;
   const started = performance.now();
-  const found = connection
-    ? await readCluster(connection, invocation, settings)
-    : await readFiles(invocation, settings);
+  const found = client ? await readCluster(client, invocation, settings) : await readFiles(invocation, settings);
   const { scan, policy, declared } = found;
   const { snapshot } = scan;
   terminal.debug(
@@ -50,9 +50,9 @@ export async function readFirst(invocation: Invocation, settings: ReadSettings):
   const selection = withNamespaceFlags(found.selection, flags['namespace-selector'], found.namespaces, snapshot);
 
   terminal.listUnchecked(snapshot.unchecked);
-  checkStrict(snapshot, scan.scope, connection ? 'cluster' : 'files');
+  checkStrict(snapshot, scan.scope, client ? 'cluster' : 'files');
   for (const warning of [
-    ...(connection ? uncheckedWarnings(snapshot.unchecked) : inputWarnings(snapshot, scan.scope)),
+    ...(client ? uncheckedWarnings(snapshot.unchecked) : inputWarnings(snapshot, scan.scope)),
     ...(declared && flags['include-unlabeled'] ? [UNLABELED_BESIDE_BUILD] : []),
     ...selectionWarnings(snapshot, selection),
     ...declaredWarnings(snapshot, declared?.generated ?? []),
@@ -61,15 +61,15 @@ export async function readFirst(invocation: Invocation, settings: ReadSettings):
   return { ...scan, selection, policy };
 }
 
-async function readCluster(connection: Connection, invocation: Invocation, settings: ReadSettings): Promise<Found> {
+async function readCluster(client: Client, invocation: Invocation, settings: ReadSettings): Promise<Found> {
   const { depth, saved } = settings;
   const { flags, terminal, signal } = invocation;
-  const request = await requestOf(invocation, connection.target.namespace, saved);
+  const request = await requestOf(invocation, client.target.namespace, saved);
   const { selection, policy } = request;
   // Manifests may be ahead of the cluster, and a plan behind it.
   const typed = request.declared || saved ? [flags.namespace ?? []].flat() : request.scope.namespaces;
   const excluded = selection.excludedNamespaces;
-  const read = await connection.read({
+  const read = await readClusterFirst(client, {
     scope: withSettings(request.scope, settings),
     // Whether a build is applied may depend on any namespace.
     depth: policy.deleteRetired ? 'everything' : depth,
@@ -105,12 +105,17 @@ function withSettings(scope: Scope, { isDetailed, alsoSearched }: ReadSettings):
   // In a second namespace, the name would take mentions away from an object that does exist.
   const [only] = scope.namespaces !== 'all' && scope.namespaces.length === 1 ? scope.namespaces : [];
   const absent = alsoSearched && only ? [{ ...alsoSearched, namespace: only }] : [];
-  return { ...scope, isDetailed, alsoSearched: absent.map((name) => ({ ...name, id: idOf(name) })) };
+  return {
+    ...scope,
+    isDetailed,
+    findsMissing: true,
+    alsoSearched: absent.map((name) => ({ ...name, id: idOf(name) })),
+  };
 }
 
 /** As in `in namespace shop`. */
-export function placeOf({ namespaces }: Selection, { connection }: Pick<Invocation, 'connection'>): string {
-  if (namespaces === 'all') return connection ? 'in any namespace' : 'in the input';
+export function placeOf({ namespaces }: Selection, { client }: Pick<Invocation, 'client'>): string {
+  if (namespaces === 'all') return client ? 'in any namespace' : 'in the input';
   if (namespaces.length === 0) return 'in the selected namespaces';
   return `in ${namespaces.length === 1 ? 'namespace' : 'namespaces'} ${someOf(namespaces, 3)}`;
 }
@@ -118,4 +123,17 @@ export function placeOf({ namespaces }: Selection, { connection }: Pick<Invocati
 /** Whether a row must say its namespace. */
 export function spansNamespaces(flags: Flags, objects: readonly { namespace: string }[]): boolean {
   return flags['all-namespaces'] || namespacesOf(objects).length > 1;
+}
+
+/** Looks in the backups and the Events for what became of objects that do not exist. */
+export async function traceMissing(objects: readonly ConfigName[], invocation: Invocation): Promise<Trace[]> {
+  if (objects.length === 0) return [];
+  const { flags, client, host, terminal, signal } = invocation;
+  // Saved output may be of anybody's cluster, so the user's own backups say nothing about it.
+  const dir = client || flags['backup-dir'] !== undefined ? backupDirOf(flags, host.platform) : undefined;
+  const namespaces = skipsSecrets(flags) ? [] : namespacesOf(objects);
+  const backups = await searchBackups({ dir, client, namespaces, signal }, terminal);
+  if (!client) backups.unsearched.set(undefined, '-f reads only files');
+  else if (skipsSecrets(flags)) backups.unsearched.set(undefined, '--kinds or --skip-source leaves Secrets out');
+  return traceObjects(objects, backups, client, signal);
 }

@@ -30,9 +30,7 @@ export async function requestOf(
   const { flags } = args;
   const declared = hasDeclared(flags) ? await readDeclared(invocation, flags.namespace ?? defaultNamespace) : undefined;
   const picked = saved?.objects ?? declared?.generated;
-  const namespaces = picked
-    ? namespacesOf(picked).sort()
-    : namespacesFrom(flags, invocation.connection?.target.namespace);
+  const namespaces = picked ? namespacesOf(picked).sort() : namespacesFrom(flags, invocation.client?.target.namespace);
   if (flags.output === 'name' && namespaces !== 'all' && namespaces.length > 1)
     throw new Failure(
       '-o name cannot be used for a run in several namespaces, because it does not show them; use -o json',

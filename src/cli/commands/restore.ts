@@ -1,119 +1,192 @@
-import pMap from 'p-map';
-import { contentsOf } from '../../backup/contents.ts';
 import { decryptionWith, type Decrypt } from '../../backup/encryption.ts';
-import type { Run } from '../../backup/reader.ts';
-import { restoreObjects, type Restorable, type RestoreOutcome } from '../../backup/restore.ts';
-import { Client } from '../../cluster/http/client.ts';
-import { idOf, kindAndName } from '../../model/names.ts';
+import type { Backups } from '../../backup/find.ts';
+import { contentsOf, type DeletedObject, type Run } from '../../backup/reader.ts';
+import { restoreObjects, savedContents, type RestoreOutcome } from '../../backup/restore.ts';
+import { manifestOf } from '../../cluster/api/recreate.ts';
+import type { Client } from '../../cluster/http/client.ts';
+import { idOf, kindAndName, namespacesOf } from '../../model/names.ts';
+import { namedByPodSpecs } from '../../scan/live/rescan.ts';
 import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { someOf } from '../../util/text.ts';
-import { dryRunOf } from '../flags/options.ts';
-import { inNamespace, placeOfRun } from '../render/backups.ts';
-import { restoreDocument, restoreQuestion, restoreTable, showRestored } from '../render/restored.ts';
-import { withPlaces, type Places } from './find-backups.ts';
-import { mayGoAhead, type Invocation, type Report } from './invocation.ts';
-import { isIn, sourcesFor, type Source } from './restore-runs.ts';
-import { listRuns, printObjects } from './restore-views.ts';
+import { count } from '../../util/units.ts';
+import { backupDirOf, dryRunOf } from '../flags/options.ts';
+import { couldBeInSecrets, inNamespace, listCommand, runItems, showRuns } from '../render/backups.ts';
+import { manifestText, restoreDocument, restoreQuestion, restoreTable, showRestored } from '../render/restored.ts';
+import { mayGoAhead, searchBackups, type Invocation, type Report } from './invocation.ts';
+import { chooseRuns, type Choice } from './restore-runs.ts';
 
-export function restore(invocation: Invocation): Promise<Report> {
-  const { flags, operands } = invocation;
-  if (flags.since !== undefined && operands.run !== undefined)
+/** Find the runs, show their objects, ask, create, report. */
+export async function restore(invocation: Invocation): Promise<Report> {
+  const { args, flags, operands, client, host, terminal, signal } = invocation;
+  const { namespace, since } = flags;
+  if (since !== undefined && operands.run !== undefined)
     throw new Failure('--since chooses among the runs; leave out --since, or the run');
   if (flags.print && operands.objects.some(({ kind }) => kind === 'Secret'))
     throw new Failure('--print never prints a Secret; restore it, and read it with kubectl');
-  return withPlaces(invocation, (places) =>
-    flags.list && operands.run === undefined ? listRuns(places, invocation) : restoreFrom(places, invocation),
+
+  const dir = backupDirOf(flags, host.platform);
+  const backups = await searchBackups(
+    { dir, client, namespaces: namespace ? [namespace] : 'all', since, signal },
+    terminal,
   );
-}
+  if (!client) backups.unsearched.set(undefined, 'no usable kubeconfig was found');
+  if (flags.list && operands.run === undefined) return listRuns(backups, dir, invocation);
 
-/** Find the runs, show their objects, ask, create, report. */
-async function restoreFrom(places: Places, invocation: Invocation): Promise<Report> {
-  const { flags, operands, client, terminal, signal } = invocation;
-  const sources = await sourcesFor(places, invocation);
-  const runs = sources.flatMap((source) => source.runs);
+  const onlyLooks = flags.list || flags.print;
+  const choosing = { args, namespace, names: operands.objects, onlyLooks, backups, dir, client, signal };
+  const choices = await chooseRuns(operands.run, choosing);
+  const runs = choices.flatMap((choice) => choice.runs);
   const decrypt = flags.identity === undefined ? undefined : await decryptionWith(flags.identity);
-  const objects = (await pMap(sources, (source) => objectsOf(source, decrypt, invocation), { concurrency: 1 })).flat();
-  if (flags.print) return printObjects(runs, objects, invocation);
-  if (!terminal.wantsDocument) terminal.results(restoreTable(objects, !flags['no-headers'], terminal.screenWidth));
+  const objects: DeletedObject[] = [];
+  for (const choice of choices) objects.push(...(await objectsOf(choice, decrypt, invocation)));
+  checkNoneIsLacking(objects, runs, invocation);
 
+  // A folder that has all that was asked for needs no word on the cluster.
+  const asksForAllOrLast = operands.run === undefined && operands.objects.length === 0;
+  const isSettledByFolder =
+    !asksForAllOrLast && objects.every(({ run, availability }) => run.folder && availability !== 'not-saved');
+  const doubt = isSettledByFolder ? undefined : couldBeInSecrets(backups.unsearched);
+  if (doubt) terminal.warn(`${doubt}.`);
+  for (const { remark } of choices) if (remark) terminal.warn(remark);
+
+  if (flags.print) return printObjects(runs, objects, invocation);
   let outcomes: ReadonlyMap<string, RestoreOutcome> = new Map();
   try {
-    if (client && (await confirm(sources, objects, client, invocation))) {
-      const ready = dryRunOf(flags) === 'client' ? [] : objects.filter(isReady);
-      outcomes = await restoreObjects(ready, client, {
-        decrypt,
-        pin: flags.pin,
-        dryRun: dryRunOf(flags) === 'server',
-        signal,
-        onProgress: (done) => terminal.progress(`Restored ${done} of ${ready.length}`),
-      });
-      showRestored({ objects, outcomes, wereNamed: operands.objects.length > 0 }, client.target, flags, terminal);
-    } else if (client) terminal.summary('Nothing was restored.');
+    if (client && !onlyLooks) outcomes = await createObjects(objects, choices, decrypt, client, invocation);
+    else showTable(objects, undefined, invocation);
   } catch (error) {
     terminal.fail(error);
   }
-  return restoreDocument(runs, objects, outcomes, client !== undefined && dryRunOf(flags) === 'none');
+  return restoreDocument(runs, objects, outcomes, !onlyLooks && dryRunOf(flags) === 'none');
 }
 
-function isReady({ availability }: Restorable): boolean {
+function listRuns(backups: Backups, dir: string, { flags, terminal }: Invocation): Report {
+  const { namespace } = flags;
+  const inScope = (object: { namespace: string }): boolean => namespace === undefined || object.namespace === namespace;
+  const runs = backups.runs
+    .map((run) => ({ ...run, objects: run.objects.filter(inScope) }))
+    // What a damaged run deleted is not known.
+    .filter(({ objects, problem }) => namespace === undefined || objects.length > 0 || problem !== undefined);
+  const doubt = couldBeInSecrets(backups.unsearched);
+  if (!terminal.wantsDocument) showRuns({ ...backups, runs }, dir, flags, terminal);
+  if (doubt) terminal.warn(`${doubt}.`);
+  return { items: runItems(runs) };
+}
+
+function isReady({ availability }: DeletedObject): boolean {
   return availability === 'ready';
 }
 
 async function objectsOf(
-  { runs, names }: Source,
+  { runs, takes }: Choice,
   decrypt: Decrypt | undefined,
-  { flags: { namespace }, terminal, signal }: Invocation,
-): Promise<Restorable[]> {
-  const read = async (run: Run): Promise<Restorable[]> => {
+  { terminal, signal }: Invocation,
+): Promise<DeletedObject[]> {
+  const all: DeletedObject[][] = [];
+  for (const run of runs) {
     const { objects, problems } = await contentsOf(run, decrypt);
     signal.throwIfAborted();
+    all.push(objects.filter(takes));
     if (problems.length > 0)
       terminal.fail(
         new Failure(
-          `backup ${run.name}${placeOfRun(run)}: ${someOf(problems, 3)}. Its undamaged objects can still be restored`,
+          `backup ${run.name}${inNamespace(run.namespace)}: ${someOf(problems, 3)}. Its undamaged objects can still be restored`,
         ),
       );
-    return objects.map((object) => ({ ...object, run }));
-  };
+  }
   // A run that wrote to both stores has most objects twice.
-  const objects = [...groupBy((await pMap(runs, read, { concurrency: 2 })).flat(), idOf).values()].flatMap(
+  return [...groupBy(all.flat(), idOf).values()].flatMap(
     (copies) => copies.find(isReady) ?? copies.find(({ availability }) => availability !== 'not-saved') ?? copies,
   );
-
-  const wanted = new Set(names.map(kindAndName));
-  const selected = objects.filter(
-    (object) => isIn(namespace, object) && (wanted.size === 0 || wanted.has(kindAndName(object))),
-  );
-  const absent = [...wanted].find((name) => !selected.some((object) => kindAndName(object) === name));
-  if (absent)
-    throw new Failure(
-      `run ${runs[0]?.name} did not delete ${absent}${inNamespace(namespace)}; leave out the run to search all of them`,
-    );
-  if (selected.length === 0 && objects.length > 0)
-    throw new Failure(
-      `run ${runs[0]?.name} deleted nothing${inNamespace(namespace)}; leave out -n, or choose another run from --list`,
-    );
-  return selected;
 }
 
-async function confirm(
-  sources: readonly Source[],
-  objects: readonly Restorable[],
+function checkNoneIsLacking(
+  objects: readonly DeletedObject[],
+  [run]: readonly Run[],
+  { args, flags, operands }: Invocation,
+): void {
+  const place = inNamespace(flags.namespace);
+  const absent = operands.objects.map(kindAndName).find((name) => !objects.some((each) => kindAndName(each) === name));
+  if (absent)
+    throw new Failure(`run ${run?.name} did not delete ${absent}${place}; leave out the run to search all of them`);
+  if (objects.length === 0 && run && run.objects.length > 0)
+    throw new Failure(
+      `run ${run.name} deleted nothing${place}; leave out -n, or choose another run from: ${listCommand(args)}`,
+    );
+}
+
+function showTable(
+  objects: readonly DeletedObject[],
+  outcomes: ReadonlyMap<string, RestoreOutcome> | undefined,
+  { flags, terminal }: Invocation,
+): void {
+  if (!terminal.wantsDocument)
+    terminal.results(restoreTable(objects, outcomes, !flags['no-headers'], terminal.screenWidth));
+}
+
+async function createObjects(
+  objects: readonly DeletedObject[],
+  choices: readonly Choice[],
+  decrypt: Decrypt | undefined,
   client: Client,
   invocation: Invocation,
-): Promise<boolean> {
-  const { flags, terminal } = invocation;
-  const cautions = sources.flatMap(({ caution }) => caution ?? []);
+): Promise<ReadonlyMap<string, RestoreOutcome>> {
+  const { args, flags, operands, terminal, signal } = invocation;
+  const dryRun = dryRunOf(flags);
   const ready = objects.filter(isReady);
-  const asksNobody = flags.yes || dryRunOf(flags) !== 'none' || ready.length === 0;
-  if (asksNobody) {
+  const cautions = choices.flatMap(({ caution }) => caution ?? []);
+  if (flags.yes || dryRun !== 'none' || ready.length === 0) {
     for (const caution of cautions) terminal.warn(`${caution}.`);
-    return true;
+  } else {
+    showTable(objects, undefined, invocation);
+    const notes = cautions.map((caution) => `Warning: ${caution}.`);
+    const plan = (): string[] => restoreTable(objects, undefined, true);
+    if (!(await mayGoAhead(invocation, client, { question: restoreQuestion(ready), notes, plan }))) {
+      terminal.summary('Nothing was restored.');
+      return new Map();
+    }
   }
-  return mayGoAhead(invocation, client, {
-    question: restoreQuestion(ready),
-    notes: cautions.map((caution) => `Warning: ${caution}.`),
-    plan: () => restoreTable(objects, true),
+
+  // Whoever asks for an object by name needs it, and unless a pod spec shows that, a later run would delete it again.
+  const pinsByDefault = !args.given.has('pin') && operands.objects.length > 0 && dryRun === 'none';
+  const inUse = pinsByDefault ? await namedByPodSpecs(client, namespacesOf(ready), signal) : new Set();
+  const pins = (object: DeletedObject): boolean => flags.pin || (pinsByDefault && !inUse.has(idOf(object)));
+  const outcomes = await restoreObjects(dryRun === 'client' ? [] : ready, client, {
+    decrypt,
+    pins,
+    dryRun: dryRun === 'server',
+    signal,
+    onProgress: (done) => terminal.progress(`Restored ${done} of ${ready.length}`),
   });
+  showTable(objects, dryRun === 'none' ? outcomes : undefined, invocation);
+  const wereNamed = operands.objects.length > 0;
+  showRestored({ objects, outcomes, wereNamed, pins, dryRun }, client.target, terminal);
+  return outcomes;
+}
+
+async function printObjects(
+  runs: readonly Run[],
+  objects: readonly DeletedObject[],
+  { args, terminal }: Invocation,
+): Promise<Report> {
+  const configMaps = objects.filter(({ kind }) => kind === 'ConfigMap');
+  const manifests = new Map<string, JsonObject>();
+  const unprinted = new Set(configMaps);
+  for await (const [object, content] of savedContents(configMaps)) {
+    unprinted.delete(object);
+    if (terminal.wantsDocument) manifests.set(idOf(object), manifestOf(object, content));
+    else terminal.results(['---', manifestText(manifestOf(object, content))]);
+  }
+  const secrets = objects.length - configMaps.length;
+  if (secrets > 0) terminal.warn(`left out ${count(secrets, 'Secret')}, since --print never prints one.`);
+  if (unprinted.size > 0)
+    terminal.fail(
+      new Failure(
+        `cannot print ${someOf([...unprinted].map(kindAndName), 1)}: the backup has no usable copy; for other runs, see: ${listCommand(args)}`,
+      ),
+    );
+  const { items, backup } = restoreDocument(runs, configMaps, new Map(), false);
+  return { items: items.map((item) => ({ ...item, manifest: manifests.get(idOf(item)) })), backup };
 }

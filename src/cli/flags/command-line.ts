@@ -1,7 +1,7 @@
 import { kindAndName, type ConfigName } from '../../model/names.ts';
 import { shellWord } from '../../util/text.ts';
 import type { Arguments } from './argv.ts';
-import { commandName, flagsOf, type Command } from './table.ts';
+import { commandName, flagsOf, type Command, type FlagName } from './table.ts';
 
 /** A command to suggest: the user's own flags, as far as they apply and are not dropped, and then more words. */
 export function commandLine(
@@ -43,16 +43,29 @@ export const OF_THIS_RUN = [
   'print',
 ];
 
-export const WITH_KEY = ['--identity', 'KEYFILE'];
-
-/** A run's name or path, and whether what it has of a Secret is encrypted. */
-export interface RestoreFrom {
-  run: string;
-  needsKey: boolean;
+/** The same for one namespace. A build says for itself where it goes, and refuses another `-n`. */
+export function commandIn(
+  namespace: string,
+  args: Arguments,
+  command: Command,
+  dropped: readonly string[],
+  added: readonly string[],
+): string {
+  const hasOwnNamespaces =
+    command === 'prune' && ['kustomize', 'declared', 'plan'].some((name) => args.given.has(name as FlagName));
+  if (hasOwnNamespaces) return commandLine(args, command, dropped, added);
+  return commandLine(args, command, [...dropped, ...NAMESPACE_FLAGS], ['-n', namespace, ...added]);
 }
 
-/** The objects are in one namespace. */
-export function restoreCommand(args: Arguments, { run, needsKey }: RestoreFrom, ...objects: ConfigName[]): string {
-  const words = ['-n', objects[0]?.namespace ?? '', run, ...objects.map(kindAndName), ...(needsKey ? WITH_KEY : [])];
-  return commandLine(args, 'restore', [...OF_THIS_RUN, 'namespace'], words);
+const NAMESPACE_FLAGS = ['namespace', 'all-namespaces', 'namespace-selector', 'exclude-namespace'];
+
+/** `run` is a run's name or path. Without objects, the command restores all of it. */
+export function restoreCommand(
+  args: Arguments,
+  { run, needsKey, namespace }: { run: string; needsKey: boolean; namespace?: string },
+  objects: readonly ConfigName[] = [],
+): string {
+  const words = [run, ...objects.map(kindAndName), ...(needsKey ? ['--identity', 'KEYFILE'] : [])];
+  if (namespace !== undefined) return commandIn(namespace, args, 'restore', OF_THIS_RUN, words);
+  return commandLine(args, 'restore', [...OF_THIS_RUN, ...NAMESPACE_FLAGS], words);
 }

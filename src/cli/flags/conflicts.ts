@@ -1,6 +1,6 @@
 import { Failure } from '../../util/failure.ts';
 import type { Arguments } from './argv.ts';
-import { dryRunOf, hasDeclared } from './options.ts';
+import { dryRunOf, hasDeclared, skipsSecrets } from './options.ts';
 import { FLAGS } from './table.ts';
 
 /** Refuses flags that make no sense together. */
@@ -10,7 +10,7 @@ export function checkConflicts(args: Arguments): void {
 }
 
 // prettier-ignore
-function conflictsIn({ flags, given }: Arguments): [applies: boolean, message: string][] {
+function conflictsIn({ command, flags, given }: Arguments): [applies: boolean, message: string][] {
   const { output, namespace } = flags;
   const everywhere = flags['all-namespaces'];
   const fromFiles = flags.filename.length > 0;
@@ -30,8 +30,9 @@ function conflictsIn({ flags, given }: Arguments): [applies: boolean, message: s
     [flags.quiet && output !== 'json' && output !== 'yaml', '--quiet would hide errors; use it with -o json or -o yaml'],
     [flags['no-backup'] && given.has('backup-recipient'), '--no-backup and --backup-recipient contradict each other; use one of them'],
     [flags['no-backup'] && flags['backup-in-cluster'], '--no-backup and --backup-in-cluster contradict each other; use one of them'],
-    [flags['backup-in-cluster'] && (!flags.kinds.includes('Secret') || flags['skip-source'].includes('secrets')), '--backup-in-cluster keeps backups in Secrets, and --kinds configmaps or --skip-source secrets leaves Secrets alone; leave that flag out, or use --backup-dir instead'],
+    [flags['backup-in-cluster'] && skipsSecrets(flags), '--backup-in-cluster keeps backups in Secrets, and --kinds configmaps or --skip-source secrets leaves Secrets alone; leave that flag out, or use --backup-dir instead'],
     [given.has('since') && !flags.list, '--since only works with --list; add --list, or leave it out'],
+    [command === 'restore' && everywhere && !flags.list, '-A only works with restore --list; to restore in all namespaces, give the name of a run and no -n'],
     [flags.print && flags.list, '--print and --list contradict each other; use one of them'],
     [flags.all && !hasDeclared(flags), '--all needs a build; add -k DIR or --declared FILE. For all namespaces, use -A'],
     [flags.all && !flags['delete-retired'], '--all only works with --delete-retired; add that flag, or leave --all out'],

@@ -11,7 +11,7 @@ interface Page {
 export const PAGES: Record<Command, Page> = {
   prune: {
     about:
-      'Delete old generated ConfigMaps and Secrets that no workload, rollback or other object needs. It shows what it will delete, asks, and backs up the ConfigMaps first.',
+      'Delete old generated ConfigMaps and Secrets that no workload, rollback or other object needs. It shows what it will delete, asks, and backs everything up first.',
     examples: [
       ['After kubectl apply -k, see which old versions can be deleted', '-k overlays/prod --dry-run'],
       ['Delete all that neither the build nor a rollback needs, after a prompt', '-k overlays/prod --delete-retired'],
@@ -45,10 +45,10 @@ export const PAGES: Record<Command, Page> = {
   },
   restore: {
     about: 'Restore what a run deleted. Existing objects are not changed.',
-    operands: '[RUN] [KIND/NAME...]',
+    operands: '[RUN] [KIND NAME... | KIND/NAME...]',
     examples: [
       ['See what was deleted from your namespace in the last week', '-n shop --list --since 7d'],
-      ['Restore one object from the newest run that has it, and keep it', '-n shop secret/web-tls-9c2fbg2gdc --pin'],
+      ['Restore one object from the newest run that has it', '-n shop secret/web-tls-9c2fbg2gdc'],
       ['Look at a deleted ConfigMap without restoring it', '-n shop cm/web-config-9c2fbg2gdc --print'],
       ['Undo the last run that you made from this computer', ''],
     ],

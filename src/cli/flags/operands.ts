@@ -45,8 +45,13 @@ export function parseOperands({ command, operands, flags }: Arguments): Operands
       `unexpected argument "${first}"; ${flagMeantBy(first) ?? commandMeantBy(first) ?? `see ${commandName(command)} --help`}`,
     );
 
-  const run = parseObject(first) ? undefined : first;
-  const objects = operands.slice(run === undefined ? 0 : 1).map((operand) => {
+  const isKind = (word = ''): boolean => parseKind(word) !== undefined;
+  const run = parseObject(first) || isKind(first) ? undefined : first;
+  const words = operands.slice(run === undefined ? 0 : 1);
+  const [kind, ...names] = words;
+  if (isKind(kind) && names.length === 0)
+    throw new Failure(`"${kind}" needs a name; write ${kind} NAME, or leave it out to restore all of a run`);
+  const objects = (isKind(kind) ? names.map((name) => `${kind}/${name}`) : words).map((operand) => {
     const object = parseObject(operand);
     if (!object)
       throw new Failure(`"${operand}" is not KIND/NAME; write cm/NAME or secret/NAME. If you name a run, put it first`);

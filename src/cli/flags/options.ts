@@ -1,5 +1,6 @@
 // From checked flags to the settings of each step.
 import { resolve } from 'node:path';
+import type { BackupSettings } from '../../backup/save.ts';
 import { defaultBackupDir } from '../../backup/folder.ts';
 import type { ConnectionFlags } from '../../cluster/config/target.ts';
 import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
@@ -67,7 +68,7 @@ export function policyOf(flags: Flags): Policy {
     all: flags.all
       ? {
           families: flags.family,
-          skipsSecrets: !flags.kinds.includes('Secret') || flags['skip-source'].includes('secrets'),
+          skipsSecrets: skipsSecrets(flags),
         }
       : undefined,
     grace: flags.grace,
@@ -77,6 +78,27 @@ export function policyOf(flags: Flags): Policy {
 
 export function backupDirOf(flags: Flags, platform: string): string {
   return resolve(flags['backup-dir'] ?? defaultBackupDir(platform));
+}
+
+export function skipsSecrets(flags: Flags): boolean {
+  return !flags.kinds.includes('Secret') || flags['skip-source'].includes('secrets');
+}
+
+/** A run that does not read Secrets cannot keep its backup in them. */
+export function backupSettingsOf({ flags, given }: Arguments, platform: string, readsSecrets: boolean): BackupSettings {
+  const stores = (): BackupSettings['stores'] => {
+    if (flags['no-backup']) return 'none';
+    if (flags['backup-in-cluster']) return given.has('backup-dir') ? 'both' : 'cluster';
+    if (given.has('backup-in-cluster') || !readsSecrets) return 'folder';
+    return given.has('backup-dir') ? 'folder-first' : 'either';
+  };
+  return {
+    stores: stores(),
+    dir: backupDirOf(flags, platform),
+    recipients: flags['backup-recipient'],
+    retention: flags['backup-retention'],
+    overridesRetention: given.has('backup-retention'),
+  };
 }
 
 export function connectionOf(flags: Flags): ConnectionFlags {

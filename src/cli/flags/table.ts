@@ -72,7 +72,7 @@ const SELECTION = {
   kustomize: { short: 'k', value: 'DIR', repeat: 'adds', read: everyValue, commands: JUDGING, commonIn: JUDGING, help: 'Clean up after this kustomization: consider the old versions of the objects that it generates, and keep what it declares. No label is needed.' },
   declared: { value: 'FILE', repeat: 'adds', read: everyValue, commands: JUDGING, help: 'Like -k, for manifests that are already built: a file, a folder or -. Nothing is applied.' },
   namespace: { ...AS_IN_KUBECTL, short: 'n', value: 'NAME', read: optional(namespaceName), commonIn: COMMANDS, help: "Work in this namespace instead of the context's. With restore and -f, look at this namespace only." },
-  'all-namespaces': { short: 'A', repeat: 'last wins', read: isOn, commands: LISTING, commonIn: LISTING, help: 'Work in all namespaces.' },
+  'all-namespaces': { short: 'A', repeat: 'last wins', read: isOn, commands: [...LISTING, 'restore'], commonIn: LISTING, help: 'Work in all namespaces. With restore, only beside --list.' },
   'namespace-selector': { value: 'SELECTOR', read: optional(parseSelector), commands: LISTING, help: 'With -A or -f, work only in the namespaces with these labels.' },
   'exclude-namespace': { value: 'NAME,...', repeat: 'adds', read: listOf(namespacePattern), commands: LISTING, help: 'With -A or -f, leave these namespaces alone. * is a wildcard.' },
   selector: { short: 'l', value: 'SELECTOR', default: MANAGED_LABEL, read: always(parseSelector), commands: JUDGING, help: 'Only consider generated objects with these labels. Beside -k or --include-unlabeled it only narrows the run.' },
@@ -116,15 +116,15 @@ const CHANGES = {
 
 // prettier-ignore
 const BACKUPS = {
-  'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore'], commonIn: ['check', 'restore'], help: 'Where backups are kept. By default, a folder in your home directory.' },
-  'backup-in-cluster': { read: isOn, commands: PRUNE, commonIn: PRUNE, help: "Keep each namespace's backup in that namespace, in Secrets, instead of in a folder. Deleted Secrets can then be restored without a key." },
-  'no-backup': { read: isOn, commands: PRUNE, help: 'Do not write a backup.' },
-  'backup-recipient': { value: 'AGE_PUBLIC_KEY,...', repeat: 'adds', read: listOf(asText), commands: PRUNE, help: 'Also back up Secrets, encrypted to these age keys. Without this or --backup-in-cluster, deleted Secrets cannot be restored.' },
-  'backup-retention': { ...DURATION, value: 'DURATION|forever', default: '30d', read: always(retentionTime), commands: PRUNE, help: "Remove this cluster's backups once they are this old. With forever, none is removed." },
+  'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore'], commonIn: ['check', 'restore'], help: 'Keep backups in this folder, and in the cluster only the Secrets that it cannot hold. By default they go to a folder in your home directory, and to the cluster.' },
+  'backup-in-cluster': { read: isOn, commands: PRUNE, help: "Keep each namespace's backup only in that namespace, in Secrets, or beside --backup-dir in both places. With false, use only the folder." },
+  'no-backup': { read: isOn, commands: PRUNE, help: 'Delete without a backup. What is deleted cannot be restored.' },
+  'backup-recipient': { value: 'AGE_PUBLIC_KEY,...', repeat: 'adds', read: listOf(asText), commands: PRUNE, help: 'Encrypt the backups of Secrets to these age keys. A folder holds Secrets only with this flag.' },
+  'backup-retention': { ...DURATION, value: 'DURATION|forever', default: '30d', read: always(retentionTime), commands: PRUNE, help: "How long this run's backup is kept. If you give it, it also applies to earlier backups in the folder, and with --backup-in-cluster to those in the cluster." },
   list: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'List the runs that have a backup, or the objects in RUN.' },
   since: { ...DURATION, commands: RESTORE, commonIn: RESTORE, help: 'With --list, show only the runs of this last period, such as 7d.' },
   print: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'Print the saved ConfigMaps as manifests, and change nothing. Secrets are never printed.' },
-  pin: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'Annotate restored objects with cfg-gc/keep, so that later runs keep them.' },
+  pin: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'Annotate restored objects with cfg-gc/keep, so that later runs keep them. It is the default for an object that you name and no pod spec does.' },
   identity: { value: 'FILE', read: optional(asText), commands: RESTORE, commonIn: RESTORE, help: 'The age key file that decrypts Secrets.' },
 } satisfies Group;
 

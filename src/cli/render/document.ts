@@ -25,6 +25,8 @@ export interface Document {
     declared?: { objects: string[]; named: string[] };
     build?: Build;
   };
+  /** What a run restores, because pods need it again. */
+  repairs?: readonly object[];
   backup?: { run: string; folder?: string };
   hints?: readonly { message: string; command: string; count: number }[];
   unchecked?: readonly Unchecked[];

@@ -1,5 +1,5 @@
-import { configNameOf, kindAndName, type ConfigKind, type ConfigName } from '../../model/names.ts';
-import type { Loss, Outcome, SweepResult } from '../../model/outcome.ts';
+import { configNameOf, kindAndName, type ConfigName } from '../../model/names.ts';
+import type { BackupObstacle, Loss, Outcome, SweepResult } from '../../model/outcome.ts';
 import type { KeepReason, Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { compareText, groupBy } from '../../util/collections.ts';
@@ -8,25 +8,32 @@ import type { Layout } from './plan-table.ts';
 import { describeReason } from './reasons.ts';
 import { objectColumns, tableLines } from './table.ts';
 
-const UNCHECKED_PUT_BACK = 'it has no backup, and the check after deleting failed';
+const UNCHECKED_PUT_BACK = 'it has no backup, and one could not be written or the check after deleting failed';
 
 const SKIPPED = {
   changed: 'it changed after the plan was made',
   stopped: 'the run stopped first',
-  'backup-full':
-    "its namespace's backups have reached their limit of 32 MiB; lower --backup-retention, or use --backup-dir instead of --backup-in-cluster",
-  'no-room': 'its annotations have no room for a mark; a run without --grace deletes it',
+  'no-room': 'its annotations have no room for a mark; a run with --grace none deletes it',
 };
 
-function wayPastRefusal(kind: ConfigKind): string {
-  return `to delete it anyway, ${kind === 'Secret' ? 'pass --backup-in-cluster or --backup-recipient' : 'leave out --no-backup'}, or pass --settle none`;
+export function describeObstacle(obstacle: BackupObstacle): string {
+  switch (obstacle.by) {
+    case 'quota':
+      return 'a ResourceQuota on Secrets leaves no room for the backup';
+    case 'limit':
+      return 'the backups there have reached their limit of 32 MiB';
+    case 'no-store':
+      return 'a folder holds Secrets only with --backup-recipient, and --backup-in-cluster=false rules out the cluster';
+    case 'failure':
+      return `the backup cannot be written into a Secret (${obstacle.error})`;
+  }
 }
 
 /** One warning for each cause, since a run that skips these would otherwise look like a success for ever. */
 export function skipWarnings({ outcomes }: SweepResult): string[] {
   const stuck = [...outcomes].flatMap(([id, outcome]) => {
     const object = configNameOf(id);
-    const isStuck = outcome.code === 'skipped' && ['cannot-come-back', 'no-room', 'backup-full'].includes(outcome.why);
+    const isStuck = outcome.code === 'skipped' && ['cannot-come-back', 'no-room'].includes(outcome.why);
     return isStuck
       ? [
           {
@@ -47,7 +54,7 @@ export function skipWarnings({ outcomes }: SweepResult): string[] {
 }
 
 /** Undefined where the code says it all. */
-export function describeOutcome(outcome: Outcome, { kind, namespace }: ConfigName): string | undefined {
+export function describeOutcome(outcome: Outcome, { namespace }: ConfigName): string | undefined {
   switch (outcome.code) {
     case 'deleted':
     case 'marked':
@@ -62,8 +69,9 @@ export function describeOutcome(outcome: Outcome, { kind, namespace }: ConfigNam
       return whyNeeded(outcome.reason, namespace);
     case 'skipped':
       if (outcome.why === 'needed') return whyNeeded(outcome.reason, namespace);
+      if (outcome.why === 'not-saved') return `not backed up: ${describeObstacle(outcome.obstacle)}`;
       if (outcome.why !== 'cannot-come-back') return SKIPPED[outcome.why];
-      return `it has no backup, and could not be put back (${outcome.by === 'quota' ? 'a ResourceQuota would still be full' : outcome.error}); ${wayPastRefusal(kind)}`;
+      return `it has no backup, and could not be put back (${outcome.by === 'quota' ? 'a ResourceQuota would still be full' : outcome.error}); to delete it anyway, leave out --no-backup, or pass --settle none`;
   }
 }
 
@@ -86,7 +94,7 @@ export function exceptionsTable({ outcomes }: SweepResult, { withNamespace, head
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([id, outcome]) => {
       const object = configNameOf(id);
-      if (outcome.code === 'skipped' && outcome.why === 'stopped') return [];
+      if (outcome.code === 'skipped' && ['stopped', 'not-saved'].includes(outcome.why)) return [];
       const detail = describeOutcome(outcome, object);
       return detail ? [{ ...object, code: outcome.code, detail }] : [];
     });

@@ -6,7 +6,7 @@ import type { Flags } from '../flags/table.ts';
 import type { Document } from './document.ts';
 import { verdictItem } from './items.ts';
 import { describeOutcome, withOutcome } from './outcomes.ts';
-import { bytesOf, withoutBackup } from './totals.ts';
+import { bytesOf } from './totals.ts';
 
 /** `result` has the answers of a server dry run too. It is absent for any other preview, and for a run that did not get as far as the sweep. */
 export function pruneDocument(
@@ -21,19 +21,20 @@ export function pruneDocument(
     (isReal && (action === 'delete' || marking.has(object)) ? { code: 'skipped', why: 'stopped' } : undefined);
   const planned = toDelete(plan);
   const deleted = withOutcome(plan, result ?? NO_CHANGES, 'deleted');
+  const lostForGood = result?.losses.filter(({ backedUp }) => !backedUp) ?? [];
   return {
     items: itemsOf(plan, outcomeOf, isReal),
     summary: {
       keep: plan.verdicts.length - planned.length,
       delete: planned.length,
       deleteBytes: bytesOf(planned),
-      unrestorable: withoutBackup(isReal ? deleted : planned, flags).length,
+      unrestorable: flags['no-backup'] ? (isReal ? deleted : planned).length : lostForGood.length,
       ...(isReal && {
         deleted: deleted.length,
         freedBytes: bytesOf(deleted),
       }),
     },
-    backup: result?.backup,
+    backup: result?.backup && { run: result.backup.run, folder: result.backup.folder },
   };
 }
 

@@ -1,8 +1,8 @@
 // The preview and the result of `restore`.
 import { dump } from 'js-yaml';
-import type { Availability } from '../../backup/contents.ts';
+import type { Availability, DeletedObject } from '../../backup/reader.ts';
 import type { Run } from '../../backup/reader.ts';
-import type { Restorable, RestoreOutcome } from '../../backup/restore.ts';
+import type { RestoreOutcome } from '../../backup/restore.ts';
 import type { Target } from '../../cluster/config/target.ts';
 import { KEEP_KEY } from '../../model/metadata-keys.ts';
 import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
@@ -11,8 +11,6 @@ import { Failure } from '../../util/failure.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { plainLines, someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
-import { dryRunOf } from '../flags/options.ts';
-import type { Flags } from '../flags/table.ts';
 import type { Document } from './document.ts';
 import { ownershipWarning } from './outcomes.ts';
 import { objectColumns, tableLines } from './table.ts';
@@ -37,7 +35,7 @@ const AVAILABILITY: Record<Availability, string> = {
 
 export function restoreDocument(
   runs: readonly Run[],
-  objects: readonly Restorable[],
+  objects: readonly DeletedObject[],
   outcomes: ReadonlyMap<string, RestoreOutcome>,
   isRealRun: boolean,
 ): Pick<Document, 'backup'> & { items: RestoreItem[] } {
@@ -63,12 +61,24 @@ export function manifestText(manifest: JsonObject): string {
   return plainLines(exact).slice(0, -1);
 }
 
-export function restoreTable(objects: readonly Restorable[], headers: boolean, screenWidth?: number): string[] {
-  return tableLines<Restorable>(
+/** With `outcomes`, it shows what happened. */
+export function restoreTable(
+  objects: readonly DeletedObject[],
+  outcomes: ReadonlyMap<string, RestoreOutcome> | undefined,
+  headers: boolean,
+  screenWidth?: number,
+): string[] {
+  const statusOf = (object: DeletedObject): string => {
+    if (!outcomes || object.availability !== 'ready') return AVAILABILITY[object.availability];
+    const outcome = outcomes.get(idOf(object));
+    if (outcome?.code === 'failed') return `failed: ${outcome.error}`;
+    return outcome?.code === 'exists' ? 'already exists' : (outcome?.code ?? 'skipped');
+  };
+  return tableLines<DeletedObject>(
     [
-      ...objectColumns<Restorable>((object) => object, true),
+      ...objectColumns<DeletedObject>((object) => object, true),
       runsOf(objects).length > 1 && { header: 'RUN', text: ({ run }) => run.name },
-      { header: 'STATUS', text: ({ availability }) => AVAILABILITY[availability] },
+      { header: 'STATUS', text: statusOf },
     ],
     objects,
     headers,
@@ -76,24 +86,26 @@ export function restoreTable(objects: readonly Restorable[], headers: boolean, s
   );
 }
 
-export function restoreQuestion(ready: readonly Restorable[]): string {
+export function restoreQuestion(ready: readonly DeletedObject[]): string {
   return `Restore ${countByKind(ready)}${fromRuns(ready)}?`;
 }
 
 interface Restored {
-  objects: readonly Restorable[];
+  objects: readonly DeletedObject[];
   outcomes: ReadonlyMap<string, RestoreOutcome>;
   /** The user asked for these objects by name. */
   wereNamed: boolean;
+  pins: (object: DeletedObject) => boolean;
+  dryRun: 'client' | 'server' | 'none';
 }
 
-export function showRestored(result: Restored, target: Target, flags: Flags, terminal: Terminal): void {
+export function showRestored(result: Restored, target: Target, terminal: Terminal): void {
   const { objects, outcomes } = result;
   const having = (code: RestoreOutcome['code']): number =>
     [...outcomes.values()].filter((outcome) => outcome.code === code).length;
-  const dryRun = dryRunOf(flags) !== 'none';
+  const dryRun = result.dryRun !== 'none';
   const restored =
-    dryRunOf(flags) === 'client'
+    result.dryRun === 'client'
       ? objects.filter(({ availability }) => availability === 'ready').length
       : having('restored');
   const existing =
@@ -110,7 +122,13 @@ export function showRestored(result: Restored, target: Target, flags: Flags, ter
   terminal.summary(
     `${dryRun ? 'Would restore' : 'Restored'} ${restored} of ${count(objects.length, 'object')}${fromRuns(objects)}${existing}.${dryRun ? ' Dry run: nothing was changed.' : ''}`,
   );
-  if (!dryRun && restored > 0 && !flags.pin)
+  const created = dryRun ? [] : objects.filter((object) => outcomes.get(idOf(object))?.code === 'restored');
+  const pinned = created.filter(result.pins);
+  if (pinned.length > 0)
+    terminal.summary(
+      `Pinned ${someOf(pinned.map(kindAndName), 3)} with the annotation ${KEEP_KEY}, so that later runs keep ${pinned.length === 1 ? 'it' : 'them'}.`,
+    );
+  else if (created.length > 0 && !result.wereNamed)
     terminal.note(
       `Hint: a later run deletes a restored object again if nothing refers to it. To keep it, annotate it with ${KEEP_KEY}=true.`,
     );
@@ -136,11 +154,11 @@ function showFailures({ objects, outcomes, wereNamed }: Restored, terminal: Term
   terminal.fail(new Failure(`cannot restore ${someOf(failed.map(kindAndName), 1)}: ${cause}`));
 }
 
-function runsOf(objects: readonly Restorable[]): string[] {
+function runsOf(objects: readonly DeletedObject[]): string[] {
   return unique(objects.map(({ run }) => run.name));
 }
 
-function fromRuns(objects: readonly Restorable[]): string {
+function fromRuns(objects: readonly DeletedObject[]): string {
   const runs = runsOf(objects);
   return runs.length === 0 ? '' : runs.length === 1 ? ` from run ${runs[0]}` : ` from ${runs.length} runs`;
 }

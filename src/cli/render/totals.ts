@@ -55,21 +55,10 @@ export function countByKind(objects: readonly { kind: string }[]): string {
     .join(' and ');
 }
 
-/** The objects that a backup with these flags leaves out. */
-export function withoutBackup(objects: readonly Generated[], flags: Flags): Generated[] {
-  const savesSecrets = flags['backup-in-cluster'] || flags['backup-recipient'].length > 0;
-  return objects.filter(({ kind }) => flags['no-backup'] || (kind === 'Secret' && !savesSecrets));
-}
-
-export function unrestorableNotes(objects: readonly Generated[], flags: Flags): string[] {
-  const { length } = withoutBackup(objects, flags);
-  if (length === 0) return [];
+export function unrestorableNotes({ length }: readonly Generated[], flags: Flags): string[] {
+  if (length === 0 || !flags['no-backup']) return [];
   const cannot = dryRunOf(flags) === 'none' ? 'cannot be restored' : 'could not be restored afterward';
-  return flags['no-backup']
-    ? [`${count(length, 'object')} ${cannot}, because of --no-backup.`]
-    : [
-        `${count(length, 'Secret')} ${cannot}: Secrets are backed up only with --backup-in-cluster or --backup-recipient.`,
-      ];
+  return [`${count(length, 'object')} ${cannot}, because of --no-backup.`];
 }
 
 export function describeCluster({ context, server }: Target): string {

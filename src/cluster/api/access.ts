@@ -1,10 +1,15 @@
+// What the server would let a run do: its permissions, and the room that quotas leave.
 import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
-import pMap from 'p-map';
-import { resourceOf, type ConfigKind } from '../../model/names.ts';
-import { at } from '../../util/json.ts';
-import { Client } from '../http/client.ts';
+import { resourceOf, type ConfigKind, type Namespaces } from '../../model/names.ts';
+import { freePlacesInQuota } from '../../model/quota.ts';
+import { chunks } from '../../util/collections.ts';
+import { at, stringAt } from '../../util/json.ts';
+import type { Client } from '../http/client.ts';
 import { explained } from '../http/request-error.ts';
-import { MAX_IN_FLIGHT } from '../http/transport.ts';
+import { listIn } from './namespaces.ts';
+import { coreResource } from './resources.ts';
+
+const REVIEWS_AT_ONCE = 16;
 
 /** The first of the namespaces in which the user may not do this. */
 export async function findForbidden(
@@ -25,10 +30,33 @@ export async function findForbidden(
   };
   try {
     if (namespaces.length > 1 && (await isAllowedIn())) return undefined;
-    const allowed = await pMap(namespaces, isAllowedIn, { concurrency: MAX_IN_FLIGHT / 2 });
-    return namespaces[allowed.indexOf(false)];
+    for (const some of chunks(namespaces, REVIEWS_AT_ONCE)) {
+      const allowed = await Promise.all(some.map(isAllowedIn));
+      if (allowed.includes(false)) return some[allowed.indexOf(false)];
+    }
+    return undefined;
   } catch (error) {
     signal.throwIfAborted();
     throw explained(error, `cannot check that you may ${verb} ${resourceOf(kind)}`, 'try again');
   }
+}
+
+/**
+ * For how many more objects of a kind the tightest ResourceQuota of each namespace has room. It is negative where one
+ * is exceeded, and absent where there is none, or none that the user may read.
+ */
+export async function readFreePlaces(
+  client: Client,
+  kind: ConfigKind,
+  namespaces: Namespaces,
+  signal: AbortSignal,
+): Promise<Map<string, number>> {
+  const { results } = await listIn(client, coreResource('ResourceQuota'), { namespaces, signal }, (quota) => ({
+    namespace: stringAt(quota, 'metadata', 'namespace') ?? '',
+    places: freePlacesInQuota(quota, kind),
+  }));
+  const tightest = new Map<string, number>();
+  for (const { namespace, places } of results)
+    tightest.set(namespace, Math.min(places, tightest.get(namespace) ?? Infinity));
+  return tightest;
 }

@@ -5,6 +5,7 @@ import { at, stringAt, type JsonObject } from '../../util/json.ts';
 import { count, parseTime } from '../../util/units.ts';
 import { Client } from '../http/client.ts';
 import { RequestError } from '../http/request-error.ts';
+import { listIn } from './namespaces.ts';
 import { collectionPath, coreResource } from './resources.ts';
 
 const REASON = 'ConfigPruned';
@@ -53,10 +54,30 @@ export async function recordPruned(client: Client, { subject, deleted, run, isIn
     });
 }
 
-/** What an Event of ours says was deleted. Any other Event gives nothing. */
-export function prunedIn(
-  event: JsonObject,
-): { object: ConfigName; at?: number; run?: string; isInCluster?: boolean }[] {
+export interface PrunedRecord {
+  object: ConfigName;
+  at?: number;
+  run?: string;
+  isInCluster?: boolean;
+}
+
+/** What our Events say was deleted in these namespaces, newest first, as far as they can be listed. */
+export async function readPrunedEvents(
+  client: Client,
+  namespaces: readonly string[],
+  signal: AbortSignal,
+): Promise<PrunedRecord[]> {
+  const options = { namespaces, fieldSelector: `reason=${REASON}`, signal };
+  try {
+    const { results } = await listIn(client, coreResource('Event'), options, prunedIn);
+    return results.flat().sort((a, b) => (b.at ?? 0) - (a.at ?? 0));
+  } catch (error) {
+    if (error instanceof RequestError) return [];
+    throw error;
+  }
+}
+
+function prunedIn(event: JsonObject): PrunedRecord[] {
   const kind = CONFIG_KINDS.find((each) => each === at(event, 'involvedObject', 'kind'));
   const namespace = stringAt(event, 'metadata', 'namespace');
   if (event.reason !== REASON || !kind || !namespace) return [];

@@ -14,6 +14,7 @@ export interface ListOptions {
   /** Only the object with this name. Unlike a GET, this needs no other right than `list`. */
   name?: string;
   labelSelector?: string;
+  fieldSelector?: string;
   /** If absent, pages grow for as long as they stay small. */
   chunkSize?: number;
   signal?: AbortSignal;
@@ -70,6 +71,7 @@ async function listPages<T>(
   reduce: Reducer<T>,
 ): Promise<T[]> {
   const { namespace, name, labelSelector, version = resource.versions[0] ?? '', chunkSize, signal } = options;
+  const fieldSelector = name === undefined ? options.fieldSelector : `metadata.name=${name}`;
   const notTheList = (): Error => unexpectedAnswer(`a whole list of ${resource.resource}`);
   const checked = (item: unknown): JsonObject => {
     const belongs =
@@ -89,7 +91,7 @@ async function listPages<T>(
     const path = (): string => {
       const query = new URLSearchParams({
         limit: String(asked),
-        ...(name && { fieldSelector: `metadata.name=${name}` }),
+        ...(fieldSelector && { fieldSelector }),
         ...(labelSelector && { labelSelector }),
         ...(token && { continue: token }),
       });
@@ -140,3 +142,5 @@ function isListOf(resource: Resource, version: string, page: JsonObject): boolea
     (!isBuiltIn(resource) && page.apiVersion === `${resource.group}/${version}`);
   return fits && (page.items === null || Array.isArray(page.items));
 }
+
+export type { Reducer };

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
 import { at, parseJson, stringAt } from '../../util/json.ts';
-import { shortageInRefusal } from '../../model/quota.ts';
+import { freePlacesInRefusal } from '../../model/quota.ts';
 import type { Answer } from './transport.ts';
 
 /** A request that failed. The message is the cause alone; callers say what was being done. */
@@ -12,8 +12,8 @@ export class RequestError extends Failure {
   fromApiServer = false;
   /** Not every 409 means this: a quota's conflict is one too. */
   alreadyExists = false;
-  /** Where a quota refused: how many objects have to go before it has room. */
-  quotaShortage?: number;
+  /** Where a quota refused: its free places, which are 0 or fewer. */
+  freePlaces?: number;
   /** The name of an admission webhook that could not be reached. */
   deadWebhook?: string;
   retryAfter?: number;
@@ -63,7 +63,7 @@ export function refusal({ status, headers }: Answer, body: string, quotable: boo
     status,
     fromApiServer,
     alreadyExists: fromApiServer && at(answer, 'reason') === 'AlreadyExists',
-    quotaShortage: status === 403 ? shortageInRefusal(stringAt(answer, 'message') ?? '') : undefined,
+    freePlaces: status === 403 ? freePlacesInRefusal(stringAt(answer, 'message') ?? '') : undefined,
     deadWebhook,
     retryAfter: /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || undefined,
     timedOut: status === 504,

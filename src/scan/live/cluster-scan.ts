@@ -48,15 +48,11 @@ export interface ClusterScan {
   unreadNamespaces: readonly string[];
 }
 
-/** Sees each ConfigMap or Secret of a list, before it is cut down. */
-export type OnConfig = (kind: ConfigKind, found: JsonObject) => void | Promise<void>;
-
 export interface ScanOptions extends ReaderOptions {
   /** Read only ConfigMaps, Secrets and the required kinds that have a pod spec. */
   podSpecsOnly?: boolean;
   /** What it has cut down already is used again, unless it has changed. */
   earlier?: EarlierScan;
-  onConfig?: OnConfig;
   recheck?: Recheck;
   /** In place of discovery. */
   additional?: Promise<AdditionalSources>;
@@ -69,9 +65,7 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
     const read = sourceReader(client, scope, { ...options, signal });
     const pass = new ConfigPass(scope, options.earlier);
     const hold = (kind: ConfigKind, object: JsonObject): ReturnType<Reducer<Config>> => {
-      const taking = options.onConfig?.(kind, object);
-      const config = taking ? taking.then(() => pass.hold(kind, object)) : pass.hold(kind, object);
-      return whenReady(config, (held) =>
+      return whenReady(pass.hold(kind, object), (held) =>
         !recheck || pass.isOverBudget || isInFocus(held, recheck) ? held : undefined,
       );
     };

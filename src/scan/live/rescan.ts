@@ -1,5 +1,9 @@
 // The reads after the first. They go on past a source that fails, since the others still show what is needed.
 import pMap from 'p-map';
+import { listIn } from '../../cluster/api/namespaces.ts';
+import { idOf } from '../../model/names.ts';
+import { typedNamesIn } from '../../references/typed-fields.ts';
+import { stringAt } from '../../util/json.ts';
 import { Client } from '../../cluster/http/client.ts';
 import { resourceName, type Resource } from '../../cluster/api/resources.ts';
 import { MAX_IN_FLIGHT } from '../../cluster/http/transport.ts';
@@ -8,7 +12,7 @@ import type { Reading } from '../../model/snapshot.ts';
 import { knownKind } from '../../references/known-kinds.ts';
 import { Failure } from '../../util/failure.ts';
 import { findAdditionalSources, NO_ADDITIONAL_SOURCES } from './additional-sources.ts';
-import { scanCluster, scopesOf, type ClusterScan, type OnConfig } from './cluster-scan.ts';
+import { scanCluster, scopesOf, type ClusterScan } from './cluster-scan.ts';
 import { readSource } from './read-source.ts';
 import type { Focus } from './focus.ts';
 import { NAMESPACE_SOURCE } from './namespace-objects.ts';
@@ -24,9 +28,8 @@ export async function rescan(
   earlier: ClusterScan,
   focus: Focus,
   signal: AbortSignal,
-  onConfig?: OnConfig,
 ): Promise<Reading> {
-  const scope = { ...earlier.scope, alsoSearched: focus.objects };
+  const scope = { ...earlier.scope, alsoSearched: focus.objects, findsMissing: false };
   const failures: Error[] = [];
   const errors = new Map<string, Error>();
   const additional = findAdditionalSources(client, scope.skipSources, signal).catch((error: Error) => {
@@ -41,7 +44,6 @@ export async function rescan(
     signal,
     additional,
     earlier,
-    onConfig,
     recheck: { ...focus, firstPods: { size, namespacesRead, results: earlier.pods } },
     onFailure: (source, error) => errors.set(resourceName(source), error),
   });
@@ -95,7 +97,7 @@ export async function scanWorkloads(
     focus.objects,
     known.present,
     scopesOf(reads.map(({ source }) => source)),
-    scope,
+    { ...scope, findsMissing: false },
     earlier.settings,
   );
   const failures = new Map<Resource, Error>();
@@ -124,4 +126,21 @@ function lostSource(source: Resource): Failure {
   return new Failure(
     `cannot list ${resourceName(source)} any more, although that worked earlier in this run; try again`,
   );
+}
+
+/** The ids of the objects that the pod specs of these namespaces name, as far as those can be read. */
+export async function namedByPodSpecs(
+  client: Client,
+  namespaces: readonly string[],
+  signal: AbortSignal,
+): Promise<Set<string>> {
+  const named = new Set<string>();
+  await pMap(POD_SPEC_SOURCES, (source) =>
+    listIn(client, source, { namespaces, signal }, (object) => {
+      const namespace = stringAt(object, 'metadata', 'namespace') ?? '';
+      for (const { kind, name } of typedNamesIn(object, knownKind(source)))
+        if (kind) named.add(idOf({ kind, namespace, name }));
+    }).catch(() => signal.throwIfAborted()),
+  );
+  return named;
 }
