@@ -81,6 +81,25 @@ describe.concurrent('saved output', () => {
     expect(JSON.parse(stdout).summary).toMatchObject({ keep: 5, delete: 0 });
   });
 
+  test.for([
+    ['a repeated key', 'metadata:\n  name: extra\n  labels:\n    app: web\n    app: web\n'],
+    ['a quoted value that goes on without indent', 'metadata: {name: extra}\ndata:\n  note: "one\n  two"\n'],
+    ['a bracket that goes on without indent', 'metadata:\n  name: extra\n  finalizers: [\n  a/b\n  ]\n'],
+    ['a comment right after a quote', 'metadata:\n  name: "extra"# why\n'],
+    ['a repeated kind', 'kind: ConfigMap\nmetadata: {name: extra}\n'],
+    ['many aliases', `metadata: {name: &a extra}\nnames: [${'*a,'.repeat(5000)}]\n`],
+  ])('takes %s, as kubectl does', async ([, rest]) => {
+    const { stdout } = await preview(`${yaml}---\napiVersion: v1\nkind: ConfigMap\n${rest}`);
+    expect(JSON.parse(stdout)).toMatchObject({ items: JSON.parse(clean.stdout).items, errors: [] });
+  });
+
+  test('takes the last value of a repeated key', async () => {
+    const { stdout } = await preview(
+      yaml.replace(/ *revisionHistoryLimit: 2\n/, (line) => line + line.replace('2', '9')),
+    );
+    expect(JSON.parse(stdout).summary).toMatchObject({ keep: 5, delete: 0 });
+  });
+
   const bomb = range(1, 12).map(
     (level) =>
       `l${level}: &l${level} [${Array(9)
@@ -99,15 +118,29 @@ describe.concurrent('saved output', () => {
     ['cut-off JSON', json.slice(0, 3000), /not valid YAML or JSON at line \d+, column \d+/],
     ['cut-off YAML', yaml.slice(0, yaml.indexOf('\n- ', 3000)), /If it was cut off/],
     ['two lists without a separator', yaml + yaml, /repeats a key at line \d+.*---/],
+    ['two objects without one', documents[0] + documents[1], /repeats a key at line \d+: "metadata".*---/],
+    ['two lists that have no metadata', `kind: List\nitems: []\n`.repeat(2), /repeats a key at line 4: "items"/],
     ['one page of a list', JSON.stringify({ ...list, metadata: { continue: 'x' } }), /one page of a longer list/],
-    ['deep JSON', '['.repeat(100_000) + ']'.repeat(100_000), /nested more than 200/],
-    ['deep YAML', `a: ${'['.repeat(100_000)}`, /nested more than 200/],
-    ['aliases that multiply', bomb.join('\n'), /aliases/],
-    ['too many aliases', `a: &a 1\nb: [${'*a,'.repeat(1001)}]`, /aliases/],
-    ['an alias of itself', 'a: &a [*a]', /nested|aliases|not valid/],
   ])('refuses %s', async ([, input, message]) => {
     const { code, stderr } = await preview(input);
     expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);
+  });
+
+  const chain = (length, link) =>
+    ['l0: &l0 {k0: 1}', ...range(1, length).map((n) => `l${n}: &l${n} ${link(n)}`)].join('\n');
+  const excessive = [
+    ['deep JSON', '['.repeat(100_000) + ']'.repeat(100_000), /nested more than 200|not a kubeconfig/],
+    ['deep YAML', `a: ${'['.repeat(100_000)}`, /nested more than 200/],
+    ['aliases that multiply', bomb.join('\n'), /aliases that add more than 10 MB/],
+    ['many aliases of a long text', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(100_000)}]`, /aliases/],
+    ['merges that pile up', chain(20_000, (n) => `{<<: *l${n - 1}, k${n}: 1}`), /merge more than 100000 keys/],
+    ['aliases that nest', chain(20_000, (n) => `[*l${n - 1}]`), /nested more than 200/],
+    ['an alias of itself', 'a: &a [*a]', /nested more than 200/],
+  ].flatMap((row) => ['--filename', '--kubeconfig'].map((flag) => [flag, ...row]));
+  test.for(excessive)('%s refuses %s, within 64 MiB of heap and 20 s', async ([flag, name, input, message]) => {
+    const args = ['--max-old-space-size=64', join(ROOT, 'dist/main.js'), flag, saved(`${name}${flag}`, input)];
+    const { code, stderr } = await run(process.execPath, args, { env: {}, timeout: 20_000, killSignal: 'SIGKILL' });
+    expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringMatching(message) });
   });
 
   test('refuses a missing file, an oversized one, and a namespace that is not in it', async () => {

@@ -157,6 +157,7 @@ const REACHED = [
   ['--insecure-skip-tls-verify', one({ cluster: { 'tls-server-name': 'wrong.test' } }, ['--insecure-skip-tls-verify']), as('one-token')],
   ['impersonation in the file', one({ user: { token: 't', as: 'zoë', 'as-uid': '7', 'as-groups': ['x', 'system:masters'], 'as-user-extra': { 'a/b': ['c'] } } }), { 'impersonate-group': 'x, system:masters', 'impersonate-uid': '7' }],
   ['impersonation by flags', one({ user: { token: 't', as: 'a', 'as-groups': ['x'] } }, ['--as=bob', '--as-group', 'system:masters', '--as-group=y', '--as-uid=8']), { 'impersonate-user': 'bob' }],
+  ['--kuberc', one({}, ['--kuberc=rc'], { rc: 'apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\n' }), as('one-token')],
   ['an http server', ({ plain }) => ({ files: { config: kubeconfig('one', plain) } }), { server: 'plain' }],
   ['a server without a scheme', ({ plain }) => ({ flags: ['--server', plain.replace('http://', '')] }), { server: 'plain' }],
   ['a path prefix', ({ a }) => ({ files: { config: kubeconfig('one', `${a}/prefix/`) } }), { prefix: '/prefix' }],

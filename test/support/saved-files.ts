@@ -21,7 +21,7 @@ export function scratchFolders() {
 
 /** Like kubectl's: sorted keys, no aliases, and list items at the margin. */
 export const asYaml = (value: unknown) =>
-  dump(JSON.parse(JSON.stringify(value)), { sortKeys: true, seqNoIndent: true, lineWidth: -1 });
+  dump(JSON.parse(JSON.stringify(value)), { sortKeys: true, noArrayIndent: true, lineWidth: -1 });
 export const asJson = (value: unknown) => JSON.stringify(value, null, 4);
 export const listOf = (items: object[]) => ({ apiVersion: 'v1', items, kind: 'List' });
 

@@ -8,7 +8,6 @@ import type { Policy, Selection } from '../../model/plan.ts';
 import { parseSelector } from '../../model/selector.ts';
 import { schemesWith } from '../../plan/schemes.ts';
 import type { Scope } from '../../scan/scope.ts';
-import type { JsonObject } from '../../util/json.ts';
 import type { Arguments } from './argv.ts';
 import type { FlagName, Flags } from './table.ts';
 
@@ -80,10 +79,11 @@ export function backupDirOf(flags: Flags, platform: string): string {
 }
 
 export function connectionOf(flags: Flags): ConnectionFlags {
-  const those = (...names: FlagName[]): JsonObject =>
+  const those = (...names: FlagName[]): object =>
     Object.fromEntries(names.flatMap((name) => (flags[name] ? [[name, flags[name]]] : [])));
   return {
     kubeconfig: flags.kubeconfig,
+    kuberc: flags.kuberc,
     names: { context: flags.context, cluster: flags.cluster, user: flags.user },
     cluster: those(
       'server',
@@ -93,8 +93,8 @@ export function connectionOf(flags: Flags): ConnectionFlags {
       'disable-compression',
     ),
     user: {
-      ...those('token', 'as', 'as-uid', 'client-certificate', 'client-key'),
-      ...(flags['as-group'].length > 0 && { 'as-groups': flags['as-group'] }),
+      ...those('token', 'as', 'as-uid', 'as-user-extra', 'client-certificate', 'client-key'),
+      ...(flags['as-group'].length > 0 && { 'as-groups': [...flags['as-group']] }),
     },
     requestTimeout: flags['request-timeout'],
   };

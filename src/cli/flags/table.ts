@@ -18,6 +18,7 @@ import {
   settleTime,
   skippableSource,
   trimmableRule,
+  userExtra,
   wholeNumber,
   type FlagReader,
 } from './values.ts';
@@ -144,6 +145,7 @@ const OUTPUT = {
 // prettier-ignore
 const CONNECTION = {
   kubeconfig: { ...TEXT, value: 'FILE', help: 'The kubeconfig file.' },
+  kuberc: { ...TEXT, value: 'FILE', help: "kubectl's preferences, of which only the policy on credential plugins applies." },
   context: { ...TEXT, value: 'NAME', help: 'The kubeconfig context.' },
   cluster: { ...TEXT, value: 'NAME', help: 'The kubeconfig cluster.' },
   user: { ...TEXT, value: 'NAME', help: 'The kubeconfig user.' },
@@ -152,6 +154,7 @@ const CONNECTION = {
   as: { ...TEXT, value: 'USER', help: 'The user to impersonate.' },
   'as-group': { ...AS_IN_KUBECTL, value: 'GROUP', repeat: 'adds', read: everyValue, help: 'A group to impersonate.' },
   'as-uid': { ...TEXT, value: 'UID', help: 'The uid to impersonate.' },
+  'as-user-extra': { ...AS_IN_KUBECTL, value: 'KEY=VALUE', repeat: 'adds', read: userExtra, help: 'An extra field of the user to impersonate.' },
   'certificate-authority': { ...TEXT, value: 'FILE', help: "The server's certificate authority." },
   'client-certificate': { ...TEXT, value: 'FILE', help: 'A client certificate.' },
   'client-key': { ...TEXT, value: 'FILE', help: "The client certificate's key." },

@@ -3,7 +3,7 @@ import { CONFIG_KINDS, isNamespaceName, resourceOf, type ConfigKind } from '../.
 import { TRIMMABLE, type Policy } from '../../model/plan.ts';
 import type { Scheme } from '../../plan/schemes.ts';
 import { covers, REQUIRED_SOURCES } from '../../scan/sources.ts';
-import { unique } from '../../util/collections.ts';
+import { append, unique } from '../../util/collections.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
 import { LONGEST_TIMER, parseDuration } from '../../util/units.ts';
 import { timeLimitedMatcher } from './name-pattern.ts';
@@ -60,6 +60,16 @@ export function retentionTime(text: string, flag: string): number {
 /** kubectl reads a bare number here as seconds. */
 export function requestTimeout(text: string, flag: string): number {
   return Math.min(duration(text.replace(/^\d+$/, '$&s'), flag) || 60_000, LONGEST_TIMER);
+}
+
+export function userExtra(given: readonly string[], flag: string): Record<string, string[]> {
+  const extra = new Map<string, string[]>();
+  for (const pair of given) {
+    const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (key === undefined || value === undefined) throw new Failure(`--${flag} takes KEY=VALUE, not "${pair}"`);
+    append(extra, key, value);
+  }
+  return Object.fromEntries(extra);
 }
 
 export function parseKind(text: string): ConfigKind | undefined {

@@ -1,7 +1,7 @@
-import { dump } from 'js-yaml';
 import type { Build } from '../../model/deployment.ts';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { chunks } from '../../util/collections.ts';
+import { toYaml } from '../../util/documents.ts';
 import { plainLines } from '../../util/text.ts';
 
 /** What `-o json` and `-o yaml` print. Items may be a generator, so that a long list never exists as a whole. */
@@ -37,11 +37,7 @@ const ITEMS_AT_ONCE = 200;
 /** The text of one document, in pieces. */
 export function* documentText(document: Document, format: 'json' | 'one-line json' | 'yaml'): Generator<string> {
   const render = (value: object): string =>
-    plainLines(
-      format === 'yaml'
-        ? dump(JSON.parse(JSON.stringify(value)), { lineWidth: -1 })
-        : `${JSON.stringify(value, null, format === 'json' ? 2 : 0)}\n`,
-    );
+    plainLines(format === 'yaml' ? toYaml(value) : `${JSON.stringify(value, null, format === 'json' ? 2 : 0)}\n`);
   const [opening, separator, closing] =
     format === 'yaml'
       ? ['items:\n', '', '']

@@ -1,5 +1,4 @@
 // The preview and the result of `restore`.
-import { dump } from 'js-yaml';
 import type { Availability } from '../../backup/contents.ts';
 import type { Run } from '../../backup/reader.ts';
 import type { Restorable, RestoreOutcome } from '../../backup/restore.ts';
@@ -7,6 +6,7 @@ import type { Target } from '../../cluster/config/target.ts';
 import { KEEP_KEY } from '../../model/metadata-keys.ts';
 import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
 import { unique } from '../../util/collections.ts';
+import { toYaml } from '../../util/documents.ts';
 import { Failure } from '../../util/failure.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { plainLines, someOf } from '../../util/text.ts';
@@ -56,10 +56,8 @@ export function restoreDocument(
 
 /** YAML in which a terminal finds nothing to act on. Only between double quotes does an escape keep its meaning. */
 export function manifestText(manifest: JsonObject): string {
-  const options = { lineWidth: -1, skipInvalid: true };
-  const text = dump(manifest, options);
-  const exact =
-    plainLines(text) === text ? text : dump(manifest, { ...options, forceQuotes: true, quoteStyle: 'double' });
+  const text = toYaml(manifest);
+  const exact = plainLines(text) === text ? text : toYaml(manifest, { forceQuotes: true });
   return plainLines(exact).slice(0, -1);
 }
 

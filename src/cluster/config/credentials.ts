@@ -4,8 +4,9 @@ import type { RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { Host } from '../../util/host.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
-import { arrayAt, at, isObject, objectAt, stringAt, stringsAt, type JsonObject } from '../../util/json.ts';
+import { stringAt, type JsonObject } from '../../util/json.ts';
 import { runExecPlugin } from './exec-plugin.ts';
+import type { User } from './schema.ts';
 import { serverName, type Target } from './target.ts';
 
 export interface Credentials {
@@ -23,9 +24,8 @@ export async function loadCredentials(target: Target, host: Host, signal: AbortS
   // kubectl sends no credentials in the clear.
   if (target.server.protocol === 'http:') return { tls: {}, headers, expiresAt: Infinity };
 
-  const tokenFile = stringAt(user, 'tokenFile');
-  const token =
-    (tokenFile && readCredentialFile(tokenFile).toString().trim()) || stringAt(user, 'token') || providerToken(user);
+  const { tokenFile } = user;
+  const token = (tokenFile && readCredentialFile(tokenFile).toString().trim()) || user.token || providerToken(user);
   const options = await applyKubeConfig(target, token);
   const { ca, servername, auth } = options;
   const insecure = options.rejectUnauthorized === false;
@@ -33,10 +33,11 @@ export async function loadCredentials(target: Target, host: Host, signal: AbortS
     throw new Failure('the cluster has both a certificate authority and insecure-skip-tls-verify; remove one of them');
   }
 
-  const usesExec = isObject(user.exec) && !token && !auth && !options.cert;
-  const exec = usesExec
-    ? await runExecPlugin(objectAt(user, 'exec'), clusterInfo(target, ca), host, signal)
-    : undefined;
+  const hasOtherLogin = Boolean(token || auth || options.cert);
+  const exec =
+    user.exec && !hasOtherLogin
+      ? await runExecPlugin(user.exec, { cluster: clusterInfo(target, ca), kuberc: target.kuberc, host, signal })
+      : undefined;
   const authorization = exec?.token
     ? `Bearer ${exec.token}`
     : (stringAt(options.headers, 'Authorization') ?? (auth && `Basic ${Buffer.from(auth).toString('base64')}`));
@@ -66,25 +67,22 @@ function pem(value: unknown): string | undefined {
 }
 
 async function applyKubeConfig({ cluster, user, server }: Target, token: string | undefined): Promise<RequestOptions> {
-  const data = (entry: JsonObject, field: string): string | undefined => {
-    const file = stringAt(entry, field);
-    return stringAt(entry, `${field}-data`) ?? (file && readCredentialFile(file).toString('base64'));
-  };
+  const base64Of = (file: string): string => file && readCredentialFile(file).toString('base64');
   const config = new KubeConfig();
   config.loadFromClusterAndUser(
     {
       name: 'cluster',
       server: server.href,
-      caData: data(cluster, 'certificate-authority'),
-      skipTLSVerify: cluster['insecure-skip-tls-verify'] === true,
-      tlsServerName: stringAt(cluster, 'tls-server-name'),
+      caData: cluster['certificate-authority-data'] || base64Of(cluster['certificate-authority']),
+      skipTLSVerify: cluster['insecure-skip-tls-verify'],
+      tlsServerName: cluster['tls-server-name'],
     },
     {
       name: 'user',
-      certData: data(user, 'client-certificate'),
-      keyData: data(user, 'client-key'),
-      username: stringAt(user, 'username'),
-      password: stringAt(user, 'password') ?? '',
+      certData: user['client-certificate-data'] || base64Of(user['client-certificate']),
+      keyData: user['client-key-data'] || base64Of(user['client-key']),
+      username: user.username,
+      password: user.password,
       token,
     },
   );
@@ -94,11 +92,10 @@ async function applyKubeConfig({ cluster, user, server }: Target, token: string 
 }
 
 /** Refreshing is left to kubectl, which saves the new refresh token; without that the user would be logged out. */
-function providerToken(user: JsonObject): string | undefined {
-  const provider = stringAt(user, 'auth-provider', 'name');
-  if (provider === undefined || provider === 'oidc') return stringAt(user, 'auth-provider', 'config', 'id-token');
+function providerToken({ 'auth-provider': provider }: User): string | undefined {
+  if (!provider?.name || provider.name === 'oidc') return provider?.config['id-token'];
   throw new Failure(
-    `the auth provider "${provider}" was removed from kubectl; update the kubeconfig to use your cloud provider's credential plugin`,
+    `the auth provider "${provider.name}" was removed from kubectl; update the kubeconfig to use your cloud provider's credential plugin`,
   );
 }
 
@@ -112,35 +109,31 @@ function readCredentialFile(file: string): Buffer {
   }
 }
 
-function impersonationHeaders(user: JsonObject): Credentials['headers'] {
+function impersonationHeaders(user: User): Credentials['headers'] {
   const headers: Credentials['headers'] = {};
-  const add = (name: string, values: (string | undefined)[]): void => {
+  const add = (name: string, values: string[]): void => {
     // Node sends header values as Latin-1; the server reads UTF-8.
     const present = values.flatMap((value) => (value ? [Buffer.from(value).toString('latin1')] : []));
     if (present.length > 0) headers[`Impersonate-${name}`] = present;
   };
-  add('User', [stringAt(user, 'as')]);
-  add('Uid', [stringAt(user, 'as-uid')]);
-  add('Group', stringsAt(user, 'as-groups'));
-  for (const key of Object.keys(objectAt(user, 'as-user-extra'))) {
-    add(`Extra-${encodeURIComponent(key)}`, stringsAt(user, 'as-user-extra', key));
-  }
+  add('User', [user.as]);
+  add('Uid', [user['as-uid']]);
+  add('Group', user['as-groups']);
+  for (const [key, values] of Object.entries(user['as-user-extra'])) add(`Extra-${encodeURIComponent(key)}`, values);
   if (Object.keys(headers).length > 0 && !headers['Impersonate-User']) {
-    throw new Failure('cannot impersonate a group or a UID without a user; add --as');
+    throw new Failure('cannot impersonate a group, a UID or an extra field without a user; add --as');
   }
   return headers;
 }
 
 function clusterInfo({ cluster, server }: Target, ca: RequestOptions['ca']): JsonObject {
-  const extension = arrayAt(cluster, 'extensions').find(
-    (each) => at(each, 'name') === 'client.authentication.k8s.io/exec',
-  );
+  const forPlugin = cluster.extensions.find(({ name }) => name === 'client.authentication.k8s.io/exec');
   return {
     server: serverName(server),
-    'tls-server-name': cluster['tls-server-name'],
+    'tls-server-name': cluster['tls-server-name'] || undefined,
     'insecure-skip-tls-verify': cluster['insecure-skip-tls-verify'] || undefined,
     'certificate-authority-data': Buffer.isBuffer(ca) ? ca.toString('base64') : undefined,
-    'proxy-url': cluster['proxy-url'],
-    config: at(extension, 'extension') ?? null,
+    'proxy-url': cluster['proxy-url'] || undefined,
+    config: forPlugin?.extension ?? null,
   };
 }

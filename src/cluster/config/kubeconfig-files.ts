@@ -1,79 +1,97 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
-import type { Environment, Host } from '../../util/host.ts';
 import { unique } from '../../util/collections.ts';
+import { decodeText, parseDocuments } from '../../util/documents.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
-import { arrayAt, isObject, objectAt, stringAt, type JsonObject } from '../../util/json.ts';
-import { decodeKubeconfig } from './kubeconfig-fields.ts';
-import { parseKubeconfigYaml } from './kubeconfig-yaml.ts';
+import type { Host } from '../../util/host.ts';
+import { isObject } from '../../util/json.ts';
+import { decode, KUBECONFIG, type Cluster, type Context, type User } from './schema.ts';
 
-export type Section = 'cluster' | 'user' | 'context';
-
-export interface Kubeconfig extends Record<Section, Map<string, JsonObject>> {
-  currentContext?: string;
+export interface Kubeconfig {
+  cluster: Map<string, Cluster>;
+  user: Map<string, User>;
+  context: Map<string, Context>;
+  currentContext: string;
 }
-
-const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
 
 /** Merges as kubectl does: the first file that has a name, or a current context, wins. */
 export function loadKubeconfig(explicitFile: string | undefined, host: Pick<Host, 'env' | 'platform'>): Kubeconfig {
-  const merged: Kubeconfig = { cluster: new Map(), user: new Map(), context: new Map() };
-  for (const file of explicitFile ? [explicitFile] : defaultFiles(host.env, host.platform)) {
-    const document = readKubeconfig(file, explicitFile !== undefined);
-    merged.currentContext ??= stringAt(document, 'current-context');
-    for (const section of ['cluster', 'user', 'context'] as const) {
-      const seen = new Set<string>();
-      for (const entry of arrayAt(document, `${section}s`)) {
-        const name = stringAt(entry, 'name') ?? '';
-        if (seen.has(name))
-          throw new Failure(`kubeconfig ${file} has two ${section}s named "${name}"; rename or remove one of them`);
-        seen.add(name);
-        if (!merged[section].has(name))
-          merged[section].set(name, withAbsolutePaths(objectAt(entry, section), dirname(file)));
-      }
-    }
+  const merged: Kubeconfig = { cluster: new Map(), user: new Map(), context: new Map(), currentContext: '' };
+  for (const file of explicitFile ? [explicitFile] : defaultFiles(host)) {
+    const config = readKubeconfig(file, explicitFile !== undefined);
+    merged.currentContext ||= config.currentContext;
+    merged.cluster = new Map([...config.cluster, ...merged.cluster]);
+    merged.user = new Map([...config.user, ...merged.user]);
+    merged.context = new Map([...config.context, ...merged.context]);
   }
   return merged;
 }
 
-function defaultFiles(env: Environment, platform: string): string[] {
-  if (env.KUBECONFIG) return unique(env.KUBECONFIG.split(delimiter).filter(Boolean));
-  const homes =
-    platform === 'win32'
-      ? [env.HOME, env.HOMEDRIVE && `${env.HOMEDRIVE}${env.HOMEPATH ?? ''}`, env.USERPROFILE]
-      : [env.HOME];
-  return homes
-    .flatMap((home) => (home ? [join(home, '.kube', 'config')] : []))
-    .filter((file) => existsSync(file))
-    .slice(0, 1);
+function defaultFiles(host: Pick<Host, 'env' | 'platform'>): string[] {
+  if (host.env.KUBECONFIG) return unique(host.env.KUBECONFIG.split(delimiter).filter(Boolean));
+  const file = inKubeFolder('config', host);
+  return file ? [file] : [];
 }
 
-function readKubeconfig(file: string, mustExist: boolean): JsonObject {
+/** The path of a file in `~/.kube`, if there is such a file. */
+export function inKubeFolder(name: string, { env, platform }: Pick<Host, 'env' | 'platform'>): string | undefined {
+  const windowsHomes = [env.HOMEDRIVE && `${env.HOMEDRIVE}${env.HOMEPATH ?? ''}`, env.USERPROFILE];
+  return [env.HOME, ...(platform === 'win32' ? windowsHomes : [])]
+    .flatMap((home) => (home ? [join(home, '.kube', name)] : []))
+    .find((file) => existsSync(file));
+}
+
+/** The flag and the environment variable that name such a file are both called like its kind. */
+export function readDocuments(kind: 'kubeconfig' | 'kuberc', file: string, mustExist = true): unknown[] {
   let bytes: Buffer;
   try {
     bytes = readFileSync(file);
   } catch (error) {
-    if (!mustExist && codeOf(error) === 'ENOENT') return {};
+    if (!mustExist && codeOf(error) === 'ENOENT') return [];
     throw new Failure(
-      `cannot read kubeconfig ${file} (${codeOf(error) ?? messageOf(error)}); check the path in --kubeconfig or KUBECONFIG`,
+      `cannot read ${kind} ${file} (${codeOf(error) ?? messageOf(error)}); check the path in --${kind} or ${kind.toUpperCase()}`,
     );
   }
-  const document = parseKubeconfigYaml(bytes, file) ?? {};
-  const config = isObject(document) ? decodeKubeconfig(document, file) : undefined;
-  if (config && (config.kind || 'Config') === 'Config' && (config.apiVersion || 'v1') === 'v1') return config;
-  throw new Failure(
-    `${file} is not a kubeconfig (apiVersion: v1, kind: Config); check the path in --kubeconfig or KUBECONFIG`,
-  );
+  return parseDocuments(decodeText(bytes, `${kind} ${file}`), `${kind} ${file}`);
 }
 
-function withAbsolutePaths(entry: JsonObject, folder: string): JsonObject {
-  const result = { ...entry };
-  for (const field of PATH_FIELDS) {
-    const path = stringAt(entry, field);
-    if (path) result[field] = resolve(folder, path);
+function readKubeconfig(file: string, mustExist: boolean): Kubeconfig {
+  const [document = {}] = readDocuments('kubeconfig', file, mustExist);
+  const config = isObject(document) && decode(KUBECONFIG, document, `kubeconfig ${file}`);
+  if (!config || !['', 'Config'].includes(config.kind) || !['', 'v1'].includes(config.apiVersion)) {
+    throw new Failure(
+      `${file} is not a kubeconfig (apiVersion: v1, kind: Config); check the path in --kubeconfig or KUBECONFIG`,
+    );
   }
-  // A bare command is looked up on PATH.
-  const command = stringAt(entry, 'exec', 'command');
-  if (command?.includes(sep)) result.exec = { ...objectAt(entry, 'exec'), command: resolve(folder, command) };
-  return result;
+
+  const besideFile = (path: string): string => path && resolve(dirname(file), path);
+  for (const { cluster } of config.clusters) {
+    cluster['certificate-authority'] = besideFile(cluster['certificate-authority']);
+  }
+  for (const { user } of config.users) {
+    for (const field of ['client-certificate', 'client-key', 'tokenFile'] as const)
+      user[field] = besideFile(user[field]);
+    // A bare command is looked up on PATH.
+    if (user.exec?.command.includes(sep)) user.exec.command = besideFile(user.exec.command);
+  }
+  return {
+    cluster: byName(config.clusters, 'cluster', file),
+    user: byName(config.users, 'user', file),
+    context: byName(config.contexts, 'context', file),
+    currentContext: config['current-context'],
+  };
+}
+
+function byName<Entry extends { name: string }, Section extends keyof Entry & string>(
+  entries: readonly Entry[],
+  section: Section,
+  file: string,
+): Map<string, Entry[Section]> {
+  const named = new Map<string, Entry[Section]>();
+  for (const entry of entries) {
+    if (named.has(entry.name))
+      throw new Failure(`kubeconfig ${file} has two ${section}s named "${entry.name}"; rename or remove one of them`);
+    named.set(entry.name, entry[section]);
+  }
+  return named;
 }

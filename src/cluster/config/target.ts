@@ -2,15 +2,17 @@ import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import type { Environment, Host } from '../../util/host.ts';
 import { Failure } from '../../util/failure.ts';
-import { stringAt, type JsonObject } from '../../util/json.ts';
-import { loadKubeconfig, type Kubeconfig, type Section } from './kubeconfig-files.ts';
+import type { JsonObject } from '../../util/json.ts';
+import { loadKubeconfig } from './kubeconfig-files.ts';
+import { CLUSTER, decode, USER, type Cluster, type User } from './schema.ts';
 
 /** kubectl's connection flags. `cluster` and `user` entries override fields of the same name in the kubeconfig. */
 export interface ConnectionFlags {
   kubeconfig?: string;
-  names: Partial<Record<Section, string>>;
-  cluster: JsonObject;
-  user: JsonObject;
+  kuberc?: string;
+  names: { context?: string; cluster?: string; user?: string };
+  cluster: Partial<Cluster>;
+  user: Partial<User>;
   requestTimeout: number;
 }
 
@@ -20,8 +22,10 @@ export interface Target {
   context?: string;
   server: URL;
   namespace: string;
-  cluster: JsonObject;
-  user: JsonObject;
+  cluster: Cluster;
+  user: User;
+  /** The value of `--kuberc`. */
+  kuberc?: string;
 }
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -45,41 +49,48 @@ const CONFLICTS = [
 
 export function resolveTarget(flags: ConnectionFlags, host: Pick<Host, 'env' | 'platform'>): Target {
   const config = loadKubeconfig(flags.kubeconfig, host);
-  const contextName = flags.names.context ?? config.currentContext;
-  const context = entryOf(config, 'context', contextName, true);
-  const entry = (section: 'cluster' | 'user'): JsonObject =>
-    entryOf(config, section, flags.names[section] ?? stringAt(context, section), flags.names[section] !== undefined);
-  const configured = { context: contextName, cluster: entry('cluster'), user: entry('user') };
+  const { names } = flags;
+  for (const section of ['cluster', 'user'] as const) checkExists(config[section], section, names[section]);
+  const contextName = names.context ?? (config.currentContext || undefined);
+  checkExists(config.context, 'context', contextName);
+  const context = config.context.get(contextName ?? '');
+  const configured = {
+    context: contextName,
+    cluster: config.cluster.get(names.cluster ?? context?.cluster ?? ''),
+    user: config.user.get(names.user ?? context?.user ?? ''),
+  };
 
   const pod = podSettings(host.env);
   // A context that lacks its cluster is a mistake, not a wish for whichever cluster this pod runs in.
-  const base = pod && !contextName && !configured.cluster.server && !flags.cluster.server ? pod : configured;
-  const cluster = overridden(base.cluster, flags.cluster);
-  const user = overridden(base.user, flags.user);
+  const base = pod && !contextName && !configured.cluster?.server && !flags.cluster.server ? pod : configured;
+  const cluster = decode(CLUSTER, overridden(base.cluster, flags.cluster), 'the flags');
+  const extra = { ...configured.user?.['as-user-extra'], ...flags.user['as-user-extra'] };
+  const user = decode(USER, overridden(base.user, { ...flags.user, 'as-user-extra': extra }), 'the flags');
   refuseConflicts({ ...cluster, ...user });
-  const server = stringAt(cluster, 'server');
-  if (!server) {
+  if (!cluster.server) {
     throw new Failure(
       contextName
         ? `the cluster of context "${contextName}" is missing from the kubeconfig or has no server; check it with "kubectl config view", or choose another context with --context`
         : 'no cluster is configured; set KUBECONFIG, or pass --kubeconfig, --context or --server',
     );
   }
-  const namespace = stringAt(context, 'namespace') ?? pod?.namespace ?? 'default';
-  return { context: base.context, server: parseServer(server), namespace, cluster, user };
+  const namespace = context?.namespace || pod?.namespace || 'default';
+  return { context: base.context, server: parseServer(cluster.server), namespace, cluster, user, kuberc: flags.kuberc };
 }
 
-function entryOf(config: Kubeconfig, section: Section, name: string | undefined, mustExist: boolean): JsonObject {
-  const entry = config[section].get(name ?? '');
-  if (entry || name === undefined || !mustExist) return entry ?? {};
+function checkExists(entries: ReadonlyMap<string, unknown>, section: string, name: string | undefined): void {
+  if (name === undefined || entries.has(name)) return;
   throw new Failure(
     `${section} "${name}" is not in the kubeconfig; run "kubectl config get-${section}s" to list the available ones`,
   );
 }
 
-function overridden(entry: JsonObject, flags: JsonObject): JsonObject {
+function overridden(entry: JsonObject | undefined, flags: JsonObject): JsonObject {
   const replaced = Object.keys(flags).flatMap((flag) => REPLACED_BY_FLAG[flag] ?? []);
-  return { ...Object.fromEntries(Object.entries(entry).filter(([field]) => !replaced.includes(field))), ...flags };
+  return {
+    ...Object.fromEntries(Object.entries(entry ?? {}).filter(([field]) => !replaced.includes(field))),
+    ...flags,
+  };
 }
 
 function refuseConflicts(settings: JsonObject): void {
@@ -88,7 +99,9 @@ function refuseConflicts(settings: JsonObject): void {
     throw new Failure(`both ${conflict.join(' and ')} are set in the kubeconfig or by flags; remove one of them`);
 }
 
-function podSettings(env: Environment): Omit<Target, 'server'> | undefined {
+function podSettings(
+  env: Environment,
+): { context: string; namespace: string; cluster: Partial<Cluster>; user: Partial<User> } | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   if (!host || !port || !existsSync(`${SERVICE_ACCOUNT}/token`)) return undefined;
   const namespaceFile = `${SERVICE_ACCOUNT}/namespace`;

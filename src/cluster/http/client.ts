@@ -193,7 +193,7 @@ export class Client {
     const certificate = credentials.tls.cert ?? '';
     const transport =
       this.transports.get(certificate) ??
-      new Transport(server, credentials.tls, this.host, stringAt(cluster, 'proxy-url'));
+      new Transport(server, credentials.tls, this.host, cluster['proxy-url'] || undefined);
     this.transports.set(certificate, transport);
     return { credentials, transport };
   }
