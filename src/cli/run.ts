@@ -51,7 +51,7 @@ export async function run(argv: readonly string[], host: Host, connectTo = conne
     dryRun = dryRunOf(flags) !== 'none';
     if (flags.timeout) stopAfter(flags.timeout, host);
     const needsNoCluster = flags.filename.length > 0 || flags.list || flags.print;
-    connection = needsNoCluster ? undefined : connectTo(flags, host, terminal.debug);
+    connection = needsNoCluster ? undefined : connectTo(flags, host, terminal.debug, (text) => terminal.warn(text));
     const client = connection?.client;
     report = await HANDLERS[args.command]({ args, flags, operands, connection, client, host, terminal, signal });
     signal.throwIfAborted();

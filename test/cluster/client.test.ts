@@ -3,18 +3,18 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { config, nameOf, range } from '../../harness/objects.ts';
 import { deleteObject } from '../../src/cluster/api/delete.ts';
 import { list } from '../../src/cluster/api/list.ts';
 import { coreResource } from '../../src/cluster/api/resources.ts';
 import { Client } from '../../src/cluster/http/client.ts';
 
-async function clientOf(server: Server) {
+async function clientOf(server: Server, warn = undefined) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const flags = { names: {}, cluster: { server: `http://127.0.0.1:${server.address().port}` }, user: {} };
   const host = { env: {}, platform: 'linux', stop: new AbortController() };
-  const client = new Client({ ...flags, requestTimeout: 30_000 }, host, () => {});
+  const client = new Client({ ...flags, requestTimeout: 30_000 }, host, () => {}, warn);
   onTestFinished(() => void (client.close(), server.close()));
   return client;
 }
@@ -97,4 +97,106 @@ test("a webhook that is down is named once, and nothing else of a Secret's refus
     },
     1,
   ]);
+});
+
+test.for([
+  ['/api/v1/namespaces/secrets/configmaps', true],
+  ['/api/v1/namespaces/secrets', true],
+  ['/api/v1/namespaces/shop/configmaps/secrets', true],
+  ['/api/v1/namespaces/secrets/secrets/keys', false],
+  ['/api/v1/namespaces/shop/secrets?dryRun=All', false],
+  ['/api/v1/secrets?limit=50', false],
+])("the server's message about %s is shown: %s", async ([path, isShown]) => {
+  const client = await clientOf(
+    createServer((_, response) => response.writeHead(403).end('{"kind": "Status", "message": "why"}')),
+  );
+  const { message } = await client.json({ path }).catch((error) => error);
+  expect(message).toBe(isShown ? '403 Forbidden (why)' : '403 Forbidden');
+});
+
+test.for([
+  ['a success', 200, {}, '{"kind": "Status"}', 2001],
+  ['a refusal', 403, {}, '{"kind": "Status"}', 2001],
+  ['a refusal in plain text', 404, { 'audit-id': 'a' }, '404 page not found', 2001],
+  ["a proxy's own page", 403, {}, '<html>', new Date().getUTCFullYear()],
+])('the clock after %s', async ([, status, headers, body, year]) => {
+  const date = 'Fri, 01 Jun 2001 00:00:00 GMT';
+  const client = await clientOf(
+    createServer((_, response) => response.writeHead(status, { date, ...headers }).end(body)),
+  );
+  await client.json({ path: '/' }, 'Status').catch(() => {});
+  expect(new Date(client.now()).getUTCFullYear()).toBe(year);
+});
+
+/** Gives a function that puts the client's clock forward, so that no test waits for minutes. */
+function skippingTime() {
+  const real = performance.now.bind(performance);
+  let skipped = 0;
+  const spy = vi.spyOn(performance, 'now').mockImplementation(() => real() + skipped);
+  onTestFinished(() => spy.mockRestore());
+  return (milliseconds) => (skipped += milliseconds);
+}
+const read = (client, path = '/pods') =>
+  client.json({ path }, 'Status').then(
+    () => 'read',
+    ({ message }) => message,
+  );
+
+test('an endless 429 is given up after two minutes, which later requests do not wait again', async () => {
+  const skip = skippingTime();
+  let requests = 0;
+  const client = await clientOf(
+    createServer((_, response) => (requests++, skip(25_000), response.writeHead(429).end())),
+  );
+  await expect(client.json({ path: '/' })).rejects.toMatchObject({
+    status: 429,
+    advice: expect.stringContaining('try again later'),
+  });
+  expect(requests).toBe(6);
+  expect(await remove(client)).toEqual({ code: 'failed', error: '429 Too Many Requests' });
+  expect(requests).toBe(7);
+});
+
+test('four minutes of retries with an expired login cost few requests, and a new login is picked up', async () => {
+  const skip = skippingTime();
+  const warnings = [];
+  const state = { accepts: true, refused: 0 };
+  const client = await clientOf(
+    createServer((_, response) => {
+      if (!state.accepts) state.refused++;
+      response.writeHead(state.accepts ? 200 : 401).end('{"kind": "Status"}');
+    }),
+    (text) => warnings.push(text),
+  );
+  await read(client);
+  state.accepts = false;
+  expect(await read(client)).toMatch(/^the login has expired/);
+  expect(warnings).toEqual([expect.stringMatching(/^the login has expired/)]);
+  for (let second = 0; second < 240; second++) {
+    skip(1000);
+    await Promise.all(range(1, 20).map(() => read(client)));
+  }
+  expect(state.refused).toBeLessThan(15);
+  expect(warnings).toHaveLength(1);
+  state.accepts = true;
+  skip(30_000);
+  expect(await read(client)).toBe('read');
+});
+
+test('a 401 from one API alone does not fail the others', async () => {
+  const client = await clientOf(
+    createServer(({ url }, response) => response.writeHead(url === '/metrics' ? 401 : 200).end('{"kind": "Status"}')),
+  );
+  expect(await read(client, '/metrics')).toBe('401 Unauthorized');
+  expect(await read(client)).toBe('read');
+});
+
+test('a DELETE whose answer is lost as the login expires is unknown, and the next one has failed', async () => {
+  let requests = 0;
+  const client = await clientOf(
+    createServer(({ socket }, response) => (requests++ === 0 ? socket.destroy() : response.writeHead(401).end())),
+  );
+  const error = expect.stringContaining('the login has expired');
+  expect(await remove(client)).toEqual({ code: 'unknown', error });
+  expect(await remove(client)).toEqual({ code: 'failed', error });
 });

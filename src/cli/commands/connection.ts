@@ -9,8 +9,13 @@ import { backupsFor } from './backups.ts';
 import type { Connection } from './ports.ts';
 
 /** To the cluster that the flags and the kubeconfig name. Nothing is sent until it is used. */
-export function connect(flags: Flags, host: Host, log: (line: string) => void): Connection {
-  const client = new Client(connectionOf(flags), host, log);
+export function connect(
+  flags: Flags,
+  host: Host,
+  log: (line: string) => void,
+  warn: (text: string) => void,
+): Connection {
+  const client = new Client(connectionOf(flags), host, log, warn);
   return {
     client,
     target: client.target,

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { text as textOf } from 'node:stream/consumers';
-import { Failure } from '../../util/failure.ts';
+import { Failure, messageOf } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import { isObject, parseJson, stringAt, type JsonObject } from '../../util/json.ts';
 import { formatDuration } from '../../util/units.ts';
 import { VERSION } from '../../util/version.ts';
 import { pause, unlessAborted } from '../../util/waiting.ts';
 import { loadCredentials, type Credentials } from '../config/credentials.ts';
+import { Login } from './login.ts';
 import { Deadline } from './deadline.ts';
 import { isLoopback } from './proxy.ts';
 import { connectionFault, hasStatus, refusal, RequestError, unexpectedAnswer } from './request-error.ts';
@@ -33,14 +34,12 @@ export interface ClusterIdentity {
   caSha256: string;
 }
 
-interface Session {
-  credentials: Credentials;
-  transport: Transport;
-}
-
 const ATTEMPTS = 5;
 const FIRST_BACKOFF = 100;
+const LONGEST_BACKOFF = 5000;
 const LONGEST_RETRY_AFTER = 30_000;
+/** How long a 429 is waited out. */
+const PATIENCE_WITH_429 = 120_000;
 
 /** Requests to the API server, with credentials, deadlines and bounded retries. */
 export class Client {
@@ -51,17 +50,31 @@ export class Client {
   private readonly log: (line: string) => void;
   private readonly closed = new AbortController();
   private readonly transports = new Map<string, Transport>();
-  private session?: Promise<Session>;
+  private readonly login: Login;
+  private loginWorks = false;
+  /** Since when the server has answered nothing but 429. */
+  private busySince?: number;
   private firstServerTime?: number;
   private clockOffset = Date.now() - performance.now();
 
-  constructor(flags: ConnectionFlags, host: Host, log: (line: string) => void) {
+  constructor(flags: ConnectionFlags, host: Host, log: (line: string) => void, warn?: (text: string) => void) {
     this.target = resolveTarget(flags, host);
     this.host = host;
     this.requestTimeout = flags.requestTimeout;
     // Over loopback, compressing costs more than it saves.
     this.compresses = !this.target.cluster['disable-compression'] && !isLoopback(this.target.server);
     this.log = log;
+    this.login = new Login({
+      load: () => loadCredentials(this.target, host, this.closed.signal),
+      isRefused: (credentials) => this.isRefused(credentials),
+      onFailure: (error) => {
+        // A caller may go on trying for minutes before it reports anything, and the user can mend this meanwhile.
+        const cause = hasStatus(error, 401) ? 'the server refuses the renewed one too; log in again' : messageOf(error);
+        if (this.loginWorks) warn?.(`the login has expired, and ${cause}.`);
+        this.loginWorks = false;
+      },
+      closed: this.closed.signal,
+    });
   }
 
   /** The server's time at its first answer, or ours if it gave none. */
@@ -75,7 +88,7 @@ export class Client {
   }
 
   async identity(): Promise<ClusterIdentity> {
-    const { ca } = (await unlessAborted(this.open(), this.host.stop.signal)).credentials.tls;
+    const { ca } = (await unlessAborted(this.login.credentials(), this.host.stop.signal)).tls;
     const caSha256 = ca ? createHash('sha256').update(ca.replace(/\s/g, '')).digest('hex') : '';
     return { server: serverName(this.target.server), caSha256 };
   }
@@ -91,33 +104,33 @@ export class Client {
   }
 
   async send<T>(request: Request, read: Reader<T>): Promise<T> {
-    const { signal } = request;
-    let renewed = false;
-    let mayHaveLanded = false;
-    for (let attempt = 1; ; attempt++) {
-      let opening: Promise<Session> | undefined;
+    const { method = 'GET', signal } = request;
+    const isWrite = method !== 'GET';
+    const failures: RequestError[] = [];
+    let waitingSince: number | undefined;
+    for (;;) {
+      let credentials: Credentials;
       try {
-        opening = this.open();
-        if ((await unlessAborted(opening, signal)).credentials.expiresAt <= Date.now()) opening = this.renew(opening);
-        return await this.attempt(await unlessAborted(opening, signal), request, read);
-      } catch (cause) {
-        if (!(cause instanceof RequestError) && !(mayHaveLanded && request.method)) throw cause;
-        // Whatever ends a write, the caller must learn that an earlier attempt may have gone through.
-        const error =
-          cause instanceof RequestError ? cause : Object.assign(unexpectedAnswer('received'), { lasting: true });
-        error.mayHaveLanded = mayHaveLanded ||= error.mayHaveLanded;
-        if (hasStatus(error, 401) && !renewed) {
-          renewed = true;
-          this.renew(opening).catch(() => {});
-          continue;
-        }
-        const conflictPasses = request.method === 'POST' && error.status === 409 && !error.alreadyExists;
-        if ((error.lasting && !conflictPasses) || attempt >= ATTEMPTS) throw error;
-        if (error.timedOut && request.smaller) request = { ...request, path: request.smaller() };
-        const backoff = FIRST_BACKOFF * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
-        await pause(Math.max(backoff, Math.min(error.retryAfter ?? 0, LONGEST_RETRY_AFTER)), signal);
-        if (signal?.aborted && request.method) throw error;
+        credentials = await unlessAborted(this.login.credentials(), signal);
+      } catch (error) {
+        throw isWrite ? afterAttempts(error, failures) : error;
       }
+
+      let error: RequestError;
+      try {
+        return await this.attempt(credentials, request, read);
+      } catch (cause) {
+        if (!(cause instanceof RequestError)) throw isWrite ? afterAttempts(cause, failures) : cause;
+        error = cause;
+      }
+      failures.push(error);
+
+      if (error.status === 429) waitingSince ??= this.busySince ?? performance.now();
+      if (!deservesRetry(method, error, failures, waitingSince)) throw afterAttempts(error, failures);
+      if (error.status === 401) this.login.refused(credentials);
+      else await pause(waitAfter(error, failures.length), signal);
+      if (isWrite && signal?.aborted) throw afterAttempts(error, failures);
+      if (error.timedOut && request.smaller) request = { ...request, path: request.smaller() };
     }
   }
 
@@ -126,7 +139,7 @@ export class Client {
     for (const transport of this.transports.values()) transport.close();
   }
 
-  private async attempt<T>({ credentials, transport }: Session, request: Request, read: Reader<T>): Promise<T> {
+  private async attempt<T>(credentials: Credentials, request: Request, read: Reader<T>): Promise<T> {
     const { method = 'GET', path, signal } = request;
     const { server } = this.target;
     const headers = {
@@ -136,6 +149,7 @@ export class Client {
       ...(this.compresses && { 'Accept-Encoding': 'gzip' }),
       ...(request.body && { 'Content-Type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' }),
     };
+    const transport = this.transportFor(credentials);
     const cancel = new AbortController();
     const abort = (): void => cancel.abort();
     const deadline = new Deadline(this.requestTimeout, abort);
@@ -148,12 +162,15 @@ export class Client {
       const body = request.body && JSON.stringify(request.body);
       const answer = await transport.send({ method, path, headers, body, signal: cancel.signal, onConnected });
       result = String(answer.status);
+      this.busySince = answer.status === 429 ? (this.busySince ?? performance.now()) : undefined;
       if (answer.status < 200 || answer.status > 299) {
-        throw refusal(answer, await textOf(answer.body), !/\/secrets($|[/?])/.test(path));
+        const error = refusal(path, answer.status, answer.headers, await textOf(answer.body));
+        // A proxy's own error page has the proxy's time. The API server's 429 is plain text, but has an audit id.
+        if (error.fromApiServer || answer.headers['audit-id']) this.setClock(answer.headers.date);
+        throw error;
       }
-      const serverTime = Date.parse(answer.headers.date ?? '') || undefined;
-      this.firstServerTime ??= serverTime;
-      if (serverTime) this.clockOffset = serverTime - performance.now();
+      this.setClock(answer.headers.date);
+      this.loginWorks = true;
       return await read(deadline.watch(answer.body));
     } catch (error) {
       if (method === 'GET') signal?.throwIfAborted();
@@ -170,31 +187,57 @@ export class Client {
     }
   }
 
-  private open(): Promise<Session> {
-    return (this.session ??= this.newSession());
+  private setClock(dateHeader: string | undefined): void {
+    const serverTime = Date.parse(dateHeader ?? '');
+    if (Number.isNaN(serverTime)) return;
+    this.firstServerTime ??= serverTime;
+    this.clockOffset = serverTime - performance.now();
   }
 
-  /** Requests that fail together share one renewal, and so one run of an exec plugin. */
-  private renew(stale: Promise<Session> | undefined): Promise<Session> {
-    if (this.session === stale) this.session = undefined;
-    return this.open();
-  }
-
-  private async newSession(): Promise<Session> {
-    const { server, cluster } = this.target;
-    let credentials: Credentials;
+  /** Every user may ask for /api. A 401 from one API alone, such as an aggregated one, must not hold up the others. */
+  private async isRefused(credentials: Credentials): Promise<boolean> {
     try {
-      credentials = await loadCredentials(this.target, this.host, this.closed.signal);
+      await this.attempt(credentials, { path: '/api', signal: this.closed.signal }, textOf);
+      return false;
     } catch (error) {
-      // A later step, such as putting back, gets a try of its own.
-      this.session = undefined;
-      throw error;
+      return hasStatus(error, 401);
     }
-    const certificate = credentials.tls.cert ?? '';
-    const transport =
-      this.transports.get(certificate) ??
-      new Transport(server, credentials.tls, this.host, cluster['proxy-url'] || undefined);
-    this.transports.set(certificate, transport);
-    return { credentials, transport };
   }
+
+  private transportFor({ tls }: Credentials): Transport {
+    const { server, cluster } = this.target;
+    const transport =
+      this.transports.get(tls.cert ?? '') ?? new Transport(server, tls, this.host, cluster['proxy-url'] || undefined);
+    this.transports.set(tls.cert ?? '', transport);
+    return transport;
+  }
+}
+
+/** `failures` are all of this request's, with `error` as the last. `busySince` is when the wait for a 429 began. */
+function deservesRetry(
+  method: string,
+  error: RequestError,
+  failures: readonly RequestError[],
+  busySince = Infinity,
+): boolean {
+  if (error.status === 429) return performance.now() - busySince < PATIENCE_WITH_429;
+  if (error.status === 401) return failures.filter(({ status }) => status === 401).length === 1;
+  // Creates in one namespace can collide in the update of its quota.
+  const isQuotaConflict = method === 'POST' && error.status === 409 && !error.alreadyExists;
+  const mayPass = !error.lasting || isQuotaConflict;
+  return mayPass && failures.filter(({ status }) => status !== 429).length < ATTEMPTS;
+}
+
+function waitAfter({ retryAfter = 0 }: RequestError, attempts: number): number {
+  const backoff = Math.min(FIRST_BACKOFF * 2 ** (attempts - 1), LONGEST_BACKOFF) * (0.75 + Math.random() / 2);
+  return Math.max(backoff, Math.min(retryAfter, LONGEST_RETRY_AFTER));
+}
+
+/** Whatever ends a request, the caller must learn that one of its attempts may have been carried out. */
+function afterAttempts(error: unknown, failures: readonly RequestError[]): unknown {
+  const anAttemptMayHaveLanded = failures.some(({ mayHaveLanded }) => mayHaveLanded);
+  if (!anAttemptMayHaveLanded) return error;
+  // A copy, since all requests share the error of a failed login.
+  const details = error instanceof RequestError ? error : { lasting: true };
+  return Object.assign(new RequestError(messageOf(error)), details, { mayHaveLanded: true });
 }

@@ -1,8 +1,7 @@
-import { STATUS_CODES } from 'node:http';
+import { STATUS_CODES, type IncomingHttpHeaders } from 'node:http';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
 import { at, parseJson, stringAt } from '../../util/json.ts';
 import { shortageInRefusal } from '../../model/quota.ts';
-import type { Answer } from './transport.ts';
 
 /** A request that failed. The message is the cause alone; callers say what was being done. */
 export class RequestError extends Failure {
@@ -48,16 +47,31 @@ export function unexpectedAnswer(expected: string): RequestError {
   return Object.assign(new RequestError(`the response was not ${expected}`), { mayHaveLanded: true });
 }
 
+const ADVICE: Record<number, string> = {
+  401: 'log in again, and check that kubectl itself works',
+  429: 'the API server is too busy, so try again later',
+};
+
+/** The server refused credentials that were fresh from the kubeconfig or its plugin. */
+export function expiredLogin(): RequestError {
+  const error = new RequestError('the login has expired or is not valid: 401 Unauthorized');
+  return Object.assign(error, { status: 401, lasting: true, advice: ADVICE[401] });
+}
+
+/** Secrets, and not a namespace or another object that is called "secrets". */
+const PATH_OF_SECRETS = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets($|[/?])/;
 const DEAD_WEBHOOK = /^Internal error occurred: failed calling webhook "([a-z0-9.-]{1,253})"/;
 
-/** `quotable` is false for a Secret, whose data a webhook's or a policy's message can hold. */
-export function refusal({ status, headers }: Answer, body: string, quotable: boolean): RequestError {
+export function refusal(path: string, status: number, headers: IncomingHttpHeaders, body: string): RequestError {
   const answer = parseJson(body);
   const fromApiServer = at(answer, 'kind') === 'Status';
   const summary = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
   const message = fromApiServer ? stringAt(answer, 'message') : undefined;
   const [, deadWebhook] = (status === 500 && DEAD_WEBHOOK.exec(message ?? '')) || [];
-  const detail = quotable ? message?.slice(0, 400) : deadWebhook && `failed calling webhook "${deadWebhook}"`;
+  // A webhook's or a policy's message can hold a Secret's data.
+  const detail = PATH_OF_SECRETS.test(path)
+    ? deadWebhook && `failed calling webhook "${deadWebhook}"`
+    : message?.slice(0, 400);
   const retryAfter = headers['retry-after'] ?? '';
   return Object.assign(new RequestError(detail && !summary.endsWith(detail) ? `${summary} (${detail})` : summary), {
     status,
@@ -71,7 +85,7 @@ export function refusal({ status, headers }: Answer, body: string, quotable: boo
     lasting: deadWebhook !== undefined || (status < 500 && status !== 429 && status !== 408),
     // Admission comes before the write.
     mayHaveLanded: status >= 500 && deadWebhook === undefined,
-    advice: status === 401 ? 'log in again, and check that kubectl itself works' : undefined,
+    advice: ADVICE[status],
   });
 }
 
