@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from '../harness/programs.js';
-import { compile } from './release/compile.js';
+import { compile } from './release/archive.js';
 import { executableName, THIS_PLATFORM } from './release/platforms.js';
 
 const chosen = process.argv.slice(2);

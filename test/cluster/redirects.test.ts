@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nextHop } from '../../src/cluster/http/redirects.ts';
+import { nextHop } from '../../src/cluster/http/transport.ts';
 
 const SERVER = 'https://api.test';
 const PATH = '/api/v1/namespaces/shop/secrets/keys';

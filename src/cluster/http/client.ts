@@ -8,11 +8,10 @@ import { VERSION } from '../../util/version.ts';
 import { pause, unlessAborted } from '../../util/waiting.ts';
 import { loadCredentials, type Credentials } from '../config/credentials.ts';
 import { Login } from './login.ts';
-import { Deadline } from './deadline.ts';
 import { isLoopback } from './proxy.ts';
 import { connectionFault, hasStatus, refusal, RequestError, unexpectedAnswer } from './request-error.ts';
 import { resolveTarget, serverName, type ConnectionFlags, type Target } from '../config/target.ts';
-import { Transport } from './transport.ts';
+import { Deadline, Transport } from './transport.ts';
 
 export interface Request {
   method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
