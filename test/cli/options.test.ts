@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseArguments } from '../../src/cli/flags/argv.ts';
 import { commandLine, OF_THIS_RUN } from '../../src/cli/flags/command-line.ts';
 import { FLAGS, flagsOf } from '../../src/cli/flags/table.ts';
 import { Failure } from '../../src/util/failure.ts';
@@ -22,6 +23,7 @@ test.for([
   ['help', { flags: { help: true } }],
   ['-v 6 --dry-run', { flags: { verbose: 6 }, dryRun: 'client' }],
   ['--kubeconfig=""', { connection: { kubeconfig: '""' } }],
+  ['--token=-abc check', { connection: { user: { token: '-abc' } } }],
   ['--v=0', { flags: { verbose: 0 } }],
   ['-f - --yes', { flags: { filename: ['-'] }, dryRun: 'client' }],
   ['--min-age 1h30m --settle none --request-timeout 7', { policy: { minAge: 5400_000 }, flags: { settle: 'none' }, connection: { requestTimeout: 7000 } }],
@@ -48,6 +50,18 @@ test.for([
   ['explain pod/x', /one ConfigMap or Secret/], ['explain', /one ConfigMap or Secret/], ['--pushgateway host:9091', /takes a URL/],
 ])('%j is refused', ([line, message]) => {
   expect(() => parse(line)).toThrow(message);
+});
+
+test("a flag's value is never taken for a flag or a command", () => {
+  const values = ['-abc', '--', '-', '--dry-run', '-n', 'check', 'help', '"a"', "'a'", 'a=b', '=', 'a b', 'a\nb', '-1'];
+  for (const token of values) {
+    for (const argv of [
+      [`--token=${token}`, 'graph'],
+      ['graph', `--token=${token}`],
+    ]) {
+      expect(parseArguments(argv)).toMatchObject({ command: 'graph', operands: [], flags: { token } });
+    }
+  }
 });
 
 test('no mix of flags turns a dry run into a real one', () => {

@@ -118,7 +118,7 @@ function reworded(message: string, command: Command): Failure {
 }
 
 /**
- * Rewrites kubectl's spellings of a flag as the two words `--name value`, and leaves all else as it is.
+ * Rewrites kubectl's spellings of a flag as the one word `--name=value`, and leaves all else as it is.
  * yargs would read `-nprod` as five letters, and `--dry-run=client` as false.
  */
 function spellOut(argv: readonly string[]): string[] {
@@ -131,10 +131,8 @@ function spellOut(argv: readonly string[]): string[] {
       : flag.name === 'verbose' && /^\d+$/.test(rest[0] ?? '');
     const value = attached ?? (takesNext ? rest.shift() : needsValue(flag) ? undefined : (flag.bare ?? 'true'));
     if (value === undefined) throw new Failure(`--${flag.name} needs a value; write --${flag.name}=${flag.value}`);
-    words.push(
-      `--${flag.name}`,
-      flag.value ? value : value.replace(/^(1|t|true)$/i, 'true').replace(/^(0|f|false)$/i, 'false'),
-    );
+    const spelled = flag.value ? value : value.replace(/^(1|t|true)$/i, 'true').replace(/^(0|f|false)$/i, 'false');
+    words.push(`--${flag.name}=${spelled}`);
   };
 
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
