@@ -1,3 +1,4 @@
+# kubectl get -o yaml of a small namespace. Preview it with: kubectl cfg-gc -f examples/shop.yaml
 apiVersion: v1
 items:
 - apiVersion: v1
@@ -403,6 +404,15 @@ items:
   metadata:
     name: kube-root-ca.crt
     namespace: shop
+# An empty list shows that the namespace has none of a kind, and not that it was left out of the file.
+- {apiVersion: apps/v1, kind: ControllerRevisionList, items: []}
+- {apiVersion: apps/v1, kind: DaemonSetList, items: []}
+- {apiVersion: apps/v1, kind: StatefulSetList, items: []}
+- {apiVersion: batch/v1, kind: CronJobList, items: []}
+- {apiVersion: batch/v1, kind: JobList, items: []}
+- {apiVersion: networking.k8s.io/v1, kind: IngressList, items: []}
+- {apiVersion: v1, kind: ReplicationControllerList, items: []}
+- {apiVersion: v1, kind: SecretList, items: []}
 kind: List
 metadata:
   resourceVersion: ""

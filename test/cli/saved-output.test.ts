@@ -28,14 +28,21 @@ const utf16 = (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'u
 const clean = await preview(yaml);
 
 describe.concurrent('saved output', () => {
-  test('gives the plan, and names the required kinds that it lacks', () => {
+  test('of the example gives the plan, with no warning', () => {
     const { items, unchecked, dryRun } = JSON.parse(clean.stdout);
-    expect([clean.code, dryRun, items.map(({ reasons }) => reasons[0].code)]).toEqual([
-      0,
-      true,
-      ['in-use', 'rollback', 'rollback', 'superseded', 'superseded'],
+    expect({ code: clean.code, stderr: clean.stderr, unchecked, dryRun }).toEqual({
+      code: 0,
+      stderr: expect.not.stringContaining('Warning'),
+      unchecked: [],
+      dryRun: true,
+    });
+    expect(items.map(({ reasons }) => reasons[0].code)).toEqual([
+      'in-use',
+      'rollback',
+      'rollback',
+      'superseded',
+      'superseded',
     ]);
-    expect(unchecked.map(({ source }) => source)).toContain('statefulsets.apps');
   });
 
   test.for([
