@@ -15,17 +15,25 @@ defaults:
 jobs:
   # The only job that runs the project's dependencies on the runner, so its token can write nothing.
   build:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 45
     permissions:
       contents: read
+    strategy:
+      matrix:
+        # The oldest Node that the package allows, and the one in the image.
+        node: [20, 24]
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: ${{ matrix.node }}
+      - name: Install micromamba, with which the tests fetch the control plane
+        uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
       - name: Check that the tag is the package's version
         run: |
           version=$(jq -r .version package.json)
@@ -34,17 +42,18 @@ jobs:
             exit 1
           fi
       - name: Run all checks, with the tests on a real control plane
-        # The tests fetch the control plane with the runner's conda. They mount a pod's paths in a user namespace,
-        # which Ubuntu allows only with this setting.
+        # The tests mount a pod's paths in a user namespace, which Ubuntu allows only with this setting.
         run: |
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-          PATH="$PATH:$CONDA/condabin" .ci/run
+          .ci/run
       - name: Build the archives, the krew manifest and the CronJob
+        if: matrix.node == 24
         run: |
           home="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
           npm run release -- --base-url "$home/releases/download/$GITHUB_REF_NAME" --homepage "$home" \
             --image "ghcr.io/${GITHUB_REPOSITORY,,}"
       - uses: actions/upload-artifact@v6
+        if: matrix.node == 24
         with:
           name: release
           path: |
@@ -56,7 +65,7 @@ jobs:
 
   image:
     needs: build
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 20
     permissions:
       contents: read
@@ -80,7 +89,7 @@ jobs:
   # Last, so that no release is announced without its image.
   publish:
     needs: image
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: write

@@ -39,9 +39,9 @@ async function freshRepository() {
   return folder;
 }
 
-async function expectNpmToInstall(source) {
+async function expectNpmToInstall(source, ...flags) {
   const prefix = cluster.tempFolder();
-  await tool('npm', ['install', '-g', '--prefix', prefix, '--prefer-offline', source], prefix);
+  await tool('npm', ['install', '-g', '--prefix', prefix, '--prefer-offline', ...flags, source], prefix);
   const options = { cwd: prefix, env: { PATH: cluster.pathWith(join(prefix, 'bin')) } };
   await expectToPrune(options);
   expect(await cluster.kubectl(['__complete', 'cfg-gc', 'gr'], options)).toMatch(/^graph\t/);
@@ -62,7 +62,7 @@ onCluster('npm install -g', () => {
   });
 
   test('from a git URL', async () => {
-    await expectNpmToInstall(`git+file://${await freshRepository()}`);
+    await expectNpmToInstall(`git+file://${await freshRepository()}`, '--allow-git=all');
   });
 });
 
