@@ -32,12 +32,13 @@ const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
 
 /** The world outside, for which tests have one in memory. */
 export interface World {
-  connect(flags: Flags, host: Host, log: (line: string) => void): Client;
+  connect(flags: Flags, host: Host, terminal: Terminal): Client;
   pace: Pace;
 }
 
 const REAL_WORLD: World = {
-  connect: (flags, host, log) => new Client(connectionOf(flags), host, log),
+  connect: (flags, host, terminal) =>
+    new Client(connectionOf(flags), host, terminal.debug, (text) => terminal.warn(text)),
   pace: REAL_PACE,
 };
 
@@ -63,7 +64,7 @@ export async function run(argv: readonly string[], host: Host, world = REAL_WORL
     terminal = new Terminal(host, flags);
     dryRun = dryRunOf(flags) !== 'none';
     if (flags.timeout) stopAfter(flags.timeout, host);
-    client = clientFor(flags, () => world.connect(flags, host, terminal.debug));
+    client = clientFor(flags, () => world.connect(flags, host, terminal));
     report = await HANDLERS[args.command]({ args, flags, operands, client, pace: world.pace, host, terminal, signal });
     signal.throwIfAborted();
   } catch (error) {

@@ -133,7 +133,7 @@ export class MemoryCluster extends MemoryApi {
     const send = async (request, read) => {
       const { status, body } = await unlessKilled(await this.handle(request, () => isKilled));
       const text = JSON.stringify(body);
-      if (status >= 300) throw errorFrom({ status, headers: {} }, text, !request.path.includes('/secrets'));
+      if (status >= 300) throw errorFrom(request.path, status, {}, text);
       return read([Buffer.from(text)]);
     };
     const startedAt = this.now();
