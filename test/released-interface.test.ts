@@ -6,7 +6,9 @@ import { describe, expect, test } from 'vitest';
 import { ROOT } from '../harness/programs.js';
 import { flagsOf } from '../src/cli/flags/table.ts';
 import { cfgGc } from './support/plugin.ts';
+import { scratchFolders } from './support/saved-files.ts';
 
+const folderOf = scratchFolders();
 const PROSE = ['message', 'command', 'noCandidate', 'goesWhen', 'warnings'];
 /** Of these there may be more. */
 const OPEN_LISTS = ['warnings', 'unchecked'];
@@ -28,6 +30,12 @@ const isRefusedLine = (args: string[]) => /--kep |--trim newest |--plan /.test(a
 
 describe.for(['0.1', '0.2'])('since %s', (release) => {
   const fixture = (name: string) => join(ROOT, `test/fixtures/released-${release}`, name);
+  // A version that shares no key with the others is another generator's, so the one in this input gets their key.
+  const text = readFileSync(fixture('input.yaml'), 'utf8').replace(
+    /(name: web-config-2222222224[^]*?)key:/,
+    '$1VERSION:',
+  );
+  const input = join(folderOf({ 'input.yaml': text }), 'input.yaml');
   const linesOf = (name: string) =>
     readFileSync(fixture(name), 'utf8')
       .trim()
@@ -48,7 +56,8 @@ describe.for(['0.1', '0.2'])('since %s', (release) => {
 
   test.for(linesOf('runs.jsonl'))('$args gives the same document and exit code', async (released) => {
     const { args, exitCode } = released;
-    const { code, stdout } = await cfgGc(args.map((arg: string) => (arg.endsWith('.yaml') ? fixture(arg) : arg)));
+    const pathOf = (name: string) => (name === 'input.yaml' ? input : fixture(name));
+    const { code, stdout } = await cfgGc(args.map((arg: string) => (arg.endsWith('.yaml') ? pathOf(arg) : arg)));
     const document = JSON.parse(stdout);
     const { hints, dryRun, ...same } = released.document;
     expect([code, document]).toEqual([exitCode, expected(same)]);

@@ -11,6 +11,8 @@ export interface Deployer {
   keys: readonly string[];
   /** Why its word cannot be taken now. It follows the title: `is syncing`. */
   withheld?: string;
+  /** Where it has deployed something. An object elsewhere is from another deployer of that name, as on a hub. */
+  namespaces: ReadonlySet<string>;
   /** False if its owner has told it never to prune. */
   prunes: boolean;
   /** The ids of what it lists as no longer wanted. Absent where that is all which its inventory lacks. */
@@ -21,12 +23,13 @@ export interface Deployer {
 
 /** An object's own word that a deployer deployed it. */
 export interface Claim {
+  tool: 'Argo CD' | 'Flux';
   key: string;
   title: string;
   /** Copiers carry labels and annotations over, so this is read from `managedFields`. */
   author: 'the tool' | 'another' | 'unknown';
-  /** The claim can have no other origin than the tool, so its deployer should have been seen. */
-  isCertain?: boolean;
+  /** The tool has written the object at some time. Otherwise its labels may be a copier's, or mean something else. */
+  isCertain: boolean;
 }
 
 /** What an object's labels and annotations say to deploying tools. */
@@ -38,7 +41,7 @@ export interface Tracking {
 
 /** The manifests of `-k` or `--declared`, by id. */
 export interface Build {
-  /** Its generated objects, which need not exist, and their families. */
+  /** Its generated objects, which need not exist, and the `baseIdOf` of each. */
   generated: readonly string[];
   families: readonly string[];
   /** Its other objects, and those of them that name a generated one. */

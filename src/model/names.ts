@@ -67,8 +67,10 @@ export function configKindOf(type: GroupKind): ConfigKind | undefined {
   return type.group === '' ? CONFIG_KINDS.find((kind) => kind === type.kind) : undefined;
 }
 
+/** The usual plural. Only discovery knows that of a custom kind for sure. */
 export function resourceOf(kind: string): string {
-  return `${kind.toLowerCase()}s`;
+  const word = kind.toLowerCase();
+  return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}${/(s|x|ch|sh)$/.test(word) ? 'es' : 's'}`;
 }
 
 export function namespacesOf(objects: readonly { namespace: string }[]): string[] {

@@ -12,8 +12,8 @@ export interface Selection {
   /** Base names, with wildcards; none means all. */
   families: readonly string[];
   selector: Selector;
-  /** Under `-k` or `--declared`, the ids of the only families. */
-  declaredFamilies?: ReadonlySet<string>;
+  /** Under `-k` or `--declared`, the build's generated objects, by `baseIdOf`. Only their families are candidates. */
+  declared?: ReadonlyMap<string, readonly Generated[]>;
   /** Under `--plan`, the only objects, by id. */
   reviewed?: ReadonlyMap<string, Reviewed>;
 }
@@ -35,10 +35,12 @@ export interface Policy {
   deleteOrphaned: boolean;
   deleteRetired: boolean;
   build?: Build;
+  /** The values of `--family`. With an exact base name, the user vouches that it is one generator's, and up to date. */
+  namedFamilies: readonly string[];
   /** By id, the evidence on objects that are deleted and checked. A later sync does not take it back. */
   finalEvidence?: ReadonlyMap<string, Evidence>;
-  /** `--all`: the build is all there is. It takes a family that is loaded by label only if one of these patterns names it. */
-  all?: { families: readonly string[]; skipsSecrets?: boolean };
+  /** `--all`: the build is all there is. It takes a family that is loaded by label only if `--family` names it. */
+  all?: { skipsSecrets?: boolean };
   /** How long an object must have been marked as unused. Without it, marks are ignored. */
   grace?: number;
   /** The most that one run deletes in a namespace. */
@@ -60,10 +62,16 @@ export interface Pin {
   mistyped?: string;
 }
 
-/** The generated objects with one namespace, kind, scheme and base name. */
+/** The versions of one generator. */
 export interface Family {
   /** Newest first, opted in or not. */
   members: readonly Generated[];
+  /** All objects with its namespace, kind, scheme and base name, whichever generator made them. Its families share this list. */
+  namesakes: readonly Generated[];
+  /** One of the namesakes is referenced. */
+  isBaseNameInUse: boolean;
+  /** The members that the build has. */
+  declared: readonly Generated[];
   limit: Limit;
   /** The unreferenced members that got one of the places which the limit leaves. */
   withinLimit: ReadonlySet<Generated>;
@@ -137,6 +145,11 @@ export interface Plan {
 
 export function toDelete({ verdicts }: Pick<Plan, 'verdicts'>): Generated[] {
   return verdicts.filter(({ action }) => action === 'delete').map(({ object }) => object);
+}
+
+/** No rule keeps it, so it goes in this run or a later one. */
+export function isUnused({ action, reasons: [{ code }] }: Verdict): boolean {
+  return action === 'delete' || code === 'grace' || code === 'deferred';
 }
 
 /** Garbage that `--namespace-limit` leaves for a later run. */

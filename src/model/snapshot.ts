@@ -3,7 +3,7 @@ import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts'
 import type { Labels, Selector } from './selector.ts';
 import type { Wishes } from './wishes.ts';
 
-/** What one scan saw. It holds names, times and field paths, and none of any object's data. */
+/** What one scan saw. It holds names, times, keys and field paths, and no value of any object's data. */
 export interface Snapshot {
   /** By the server's clock, when the scan started. */
   now: number;
@@ -44,15 +44,21 @@ export interface Generated extends ConfigName {
   /** The base name. */
   family: string;
   labels: Labels;
+  /** The keys of its data, and never their values. */
+  keys: readonly string[];
+  /** The app that it says it belongs to, by the tool or the label that says so. */
+  apps: Readonly<Record<string, string>>;
   /** Of its data. */
   bytes: number;
   /** About how large the whole object is as JSON. */
   totalBytes: number;
   createdAt?: number;
-  /** Earlier than `createdAt` for an object that was put back. */
+  /** Orders the versions. It is earlier than `createdAt` for an object that was restored, by cfg-gc or by Velero. */
   firstCreatedAt?: number;
   /** A label or its content shows that it really was generated. */
   verified: boolean;
+  /** The build has it, and its content in the cluster does not match its hash, as after `envsubst`. */
+  changedAfterBuild: boolean;
   wishes?: Wishes;
   pushesCopies: boolean;
   tracking?: Tracking;
@@ -79,6 +85,9 @@ export interface Referrer extends ObjectName {
   finished?: boolean;
   /** History that pods run on, or are meant to. */
   live?: boolean;
+  managedBy?: 'helm' | 'kapp';
+  /** Of a custom kind, as `--skip-source` takes it. */
+  source?: string;
 }
 
 export interface Reference {

@@ -1,7 +1,8 @@
 import type { Build } from '../model/deployment.ts';
 import { idOf, includesNamespace, kindAndName, objectNameOf, qualifiedKind, type ObjectName } from '../model/names.ts';
-import { isDeclared, referencesTo, type Referrer, type Snapshot } from '../model/snapshot.ts';
-import { familyIdOf } from './families.ts';
+import { isDeclared, referencesTo, type Snapshot } from '../model/snapshot.ts';
+import { groupBy } from '../util/collections.ts';
+import { baseIdOf } from './families.ts';
 
 /**
  * Undefined if the build is applied: each of its generated objects exists, and nothing that it declares uses another
@@ -17,18 +18,21 @@ export function whyNotApplied(build: Build, snapshot: Snapshot): string | undefi
   const missing = build.generated.find((id) => !snapshot.generated.has(id));
   if (missing) return `${kindAndName(objectNameOf(missing))} does not exist`;
 
-  const [families, generated, others] = [new Set(build.families), new Set(build.generated), new Set(build.others)];
-  // A manifest of a custom kind need not say its namespace.
-  const idsOf = (referrer: Referrer): string[] => [referrer.id, idOf({ ...referrer, namespace: '' })];
+  const [baseIds, generated] = [new Set(build.families), new Set(build.generated)];
+  // A manifest of a custom kind may lack its namespace, or have one although its kind is cluster-scoped.
+  const withoutNamespace = (name: ObjectName): string => idOf({ ...name, namespace: '' });
+  const isSame = (a: ObjectName, b: ObjectName): boolean =>
+    withoutNamespace(a) === withoutNamespace(b) && (a.namespace === b.namespace || !a.namespace || !b.namespace);
+  const manifests = groupBy(build.others.map(objectNameOf), withoutNamespace);
   for (const object of snapshot.generated.values()) {
-    if (generated.has(object.id) || !families.has(familyIdOf(object))) continue;
+    if (generated.has(object.id) || !baseIds.has(baseIdOf(object))) continue;
     const references = referencesTo(snapshot, object);
-    const meantToUseIt = new Set(references.filter(isDeclared).map(({ referrer }) => idOf(referrer)));
+    const meantToUseIt = references.filter(isDeclared);
     const use = references.find(
-      (reference) =>
-        !isDeclared(reference) &&
-        !/^status\b/.test(reference.field) &&
-        idsOf(reference.referrer).some((id) => others.has(id) && !meantToUseIt.has(id)),
+      ({ referrer, field }) =>
+        !/^status\b/.test(field) &&
+        manifests.get(withoutNamespace(referrer))?.some((manifest) => isSame(manifest, referrer)) &&
+        !meantToUseIt.some((declared) => isSame(declared.referrer, referrer)),
     );
     if (use) return `${kindAndName(use.referrer)} uses ${kindAndName(object)}`;
   }

@@ -1,10 +1,10 @@
 import { isIdleHistory, isLatestRevision, rootOf } from '../model/history.ts';
 import { configNameOf, idOf, resourceOf, type ConfigKind, type ConfigName } from '../model/names.ts';
 import type { Selection } from '../model/plan.ts';
-import type { Reference, Snapshot } from '../model/snapshot.ts';
+import { referencesTo, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { compareText } from '../util/collections.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
-import { familyIdOf } from './families.ts';
+import { baseIdOf } from './families.ts';
 import type { Scheme } from './schemes.ts';
 import { selectsNamespace } from './selection.ts';
 
@@ -51,13 +51,18 @@ export function findBreakages(snapshot: Snapshot, counts: (missing: ConfigName) 
 
 /** Gives a test of whether a missing object had a generated name. */
 export function wasGenerated(snapshot: Snapshot, schemes: readonly Scheme[]): (missing: ConfigName) => boolean {
-  const families = new Set([...snapshot.generated.values()].map(familyIdOf));
-  // A marker goes with its object, so for such a scheme only a surviving relative shows that a name was generated.
+  const families = new Set([...snapshot.generated.values()].map(baseIdOf));
+  const referrers = [...snapshot.references.values()].flat().map(({ referrer }) => referrer);
+  const fromKapp = new Set(referrers.filter(({ managedBy }) => managedBy === 'kapp').map(({ id }) => id));
+  const isFromKapp = ({ referrer }: Reference): boolean =>
+    fromKapp.has(referrer.id) || fromKapp.has(idOf(rootOf(snapshot, referrer)));
   return (missing) =>
     schemes.some((scheme) => {
       const family = scheme.baseNameOf(missing.name);
       if (family === undefined) return false;
-      return !scheme.marker || families.has(familyIdOf({ ...missing, family, scheme: scheme.name }));
+      // A marker goes with its object, so it takes a surviving version, or a workload from kapp, to show the scheme.
+      if (!scheme.marker || families.has(baseIdOf({ ...missing, family, scheme: scheme.name }))) return true;
+      return scheme.name === 'kapp' && referencesTo(snapshot, { id: idOf(missing) }).some(isFromKapp);
     });
 }
 
@@ -80,7 +85,7 @@ export function kindsRead({ unchecked }: Snapshot, { kinds }: Selection): Config
 /** The selected objects that a pod spec needs and that do not exist, whatever their names. */
 export function missingObjects(snapshot: Snapshot, selection: Selection, schemes: readonly Scheme[]): MissingObject[] {
   const kinds = kindsRead(snapshot, selection);
-  const { families, declaredFamilies } = selection;
+  const { families, declared } = selection;
   return [...snapshot.references].flatMap(([id, references]) => {
     if (snapshot.present.has(id) || !references.some(isNeed)) return [];
     const missing = configNameOf(id);
@@ -95,10 +100,10 @@ export function missingObjects(snapshot: Snapshot, selection: Selection, schemes
       selectsNamespace(selection, missing.namespace) &&
       guesses.some(
         (guess) =>
-          (declaredFamilies?.has(familyIdOf(guess)) ?? true) &&
+          (declared?.has(baseIdOf(guess)) ?? true) &&
           (families.length === 0 || families.some((pattern) => matchesWildcard(pattern, guess.family))),
       );
-    return isSelected ? [{ ...missing, id, familyIds: guesses.map(familyIdOf) }] : [];
+    return isSelected ? [{ ...missing, id, familyIds: guesses.map(baseIdOf) }] : [];
   });
 }
 

@@ -1,20 +1,17 @@
+// A family is the versions of one generator. Two teams may both call theirs `config`, so a base name is not enough.
 import type { Family, Policy } from '../model/plan.ts';
-import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
-import { compareText, groupBy } from '../util/collections.ts';
+import { idOf } from '../model/names.ts';
+import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { append, compareText, groupBy, unique } from '../util/collections.ts';
 import { limitOf } from './limits.ts';
 import { guessLoadingLabel } from './loaded.ts';
 
-/** The space sorts before every character of a name, so `web` comes before `web-2`. */
-export function familyIdOf({
-  namespace,
-  kind,
-  family,
-  scheme,
-}: Pick<Generated, 'namespace' | 'kind' | 'family' | 'scheme'>): string {
-  return `${namespace} ${kind} ${family} ${scheme}`;
+/** The same for namesakes. The space sorts before every character of a name, so `web` comes before `web-2`. */
+export function baseIdOf(object: Pick<Generated, 'namespace' | 'kind' | 'family' | 'scheme'>): string {
+  return `${object.namespace} ${object.kind} ${object.family} ${object.scheme}`;
 }
 
-/** The families of these objects. `usesOf` gives the references that make an object "referenced". */
+/** The families with the base names of these objects. `usesOf` gives the references that make an object "referenced". */
 export function familiesOf(
   objects: readonly Generated[],
   snapshot: Snapshot,
@@ -22,29 +19,34 @@ export function familiesOf(
   usesOf: (object: Generated) => Reference[],
 ): Family[] {
   const wanted = new Set(objects.map(({ id }) => id));
-  const groups = groupBy(snapshot.generated.values(), familyIdOf);
-  return [...groups]
-    .filter(([, group]) => group.some(({ id }) => wanted.has(id)))
+  return [...groupBy(snapshot.generated.values(), baseIdOf)]
+    .filter(([, namesakes]) => namesakes.some(({ id }) => wanted.has(id)))
     .sort(([a], [b]) => compareText(a, b))
-    .map(([, group]) => {
-      const members = group.sort(newestFirst);
-      const uses = members.map(usesOf);
-      const current = members.filter((_, index) => uses[index]?.some(makesCurrent));
-      const allUses = uses.flat();
-      const { limit, pin } = limitOf({ all: members, current, uses: allUses }, snapshot, policy);
-      const unreferenced = members.filter((_, index) => uses[index]?.length === 0);
-      const oldReferenced = uses.filter(
-        (references) => references.some(({ far }) => !far) && !references.some(makesCurrent),
-      );
-      const placesLeft = Math.max(0, limit.revisions - oldReferenced.length);
-      return {
-        members,
-        limit,
-        pin,
-        withinLimit: new Set(unreferenced.slice(0, placesLeft)),
-        orphaned: unreferenced.length === members.length,
-        loadedBy: guessLoadingLabel(members, allUses, snapshot),
-      };
+    .flatMap(([, namesakes]) => {
+      namesakes.sort(newestFirst);
+      const isBaseNameInUse = namesakes.some((object) => usesOf(object).length > 0);
+      return splitByGenerator(namesakes, snapshot, policy).map((members) => {
+        const uses = members.map(usesOf);
+        const current = members.filter((_, index) => uses[index]?.some(makesCurrent));
+        const allUses = uses.flat();
+        const { limit, pin } = limitOf({ all: members, current, uses: allUses }, snapshot, policy);
+        const unreferenced = members.filter((_, index) => uses[index]?.length === 0);
+        const oldReferenced = uses.filter(
+          (references) => references.some(({ far }) => !far) && !references.some(makesCurrent),
+        );
+        const placesLeft = Math.max(0, limit.revisions - oldReferenced.length);
+        return {
+          members,
+          namesakes,
+          isBaseNameInUse,
+          declared: current.filter((object) => referencesTo(snapshot, object).some(({ via }) => via === 'declared')),
+          limit,
+          pin,
+          withinLimit: new Set(unreferenced.slice(0, placesLeft)),
+          orphaned: unreferenced.length === members.length,
+          loadedBy: guessLoadingLabel(members, allUses, snapshot),
+        };
+      });
     });
 }
 
@@ -56,12 +58,87 @@ function makesCurrent({ referrer }: Reference): boolean {
 export function newestFirst(a: Generated, b: Generated): number {
   return (
     (b.firstCreatedAt ?? 0) - (a.firstCreatedAt ?? 0) ||
-    compareNumerals(b.firstVersion, a.firstVersion) ||
+    // By length and then as text, since a resourceVersion may be beyond 2^53.
+    b.firstVersion.length - a.firstVersion.length ||
+    compareText(b.firstVersion, a.firstVersion) ||
     compareText(b.name, a.name)
   );
 }
 
-/** Exact also beyond 2^53. */
-function compareNumerals(a: string, b: string): number {
-  return a.length - b.length || compareText(a, b);
+/** Splits by app and then by data keys, and joins what the revisions of one workload use. Keeps the order. */
+export function splitByGenerator(namesakes: Generated[], snapshot: Snapshot, policy: Policy): Generated[][] {
+  // Equal sets of keys and of apps are mostly one instance, so the usual case is quick (the benchmark `usual`).
+  const [first] = namesakes;
+  if (!first || namesakes.every(({ keys, apps }) => keys === first.keys && apps === first.apps)) return [namesakes];
+
+  const apps = splitByApp(namesakes);
+  const userVouches = policy.namedFamilies.includes(first.family);
+  const families = userVouches ? apps : apps.flatMap(splitByKeys);
+  return joinOverlapping(namesakes, [...families, ...successiveVersions(namesakes, snapshot)]);
+}
+
+/** A version that could be from several apps, as one without labels, joins an app only if no other has its keys. */
+function splitByApp(namesakes: readonly Generated[]): Generated[][] {
+  const groups = [...groupBy(namesakes, ({ apps }) => JSON.stringify(apps)).values()];
+  const mayBeOneApp = ([a]: Generated[], [b]: Generated[]): boolean =>
+    Object.entries(a?.apps ?? {}).every(([namedBy, app]) => (b?.apps[namedBy] ?? app) === app);
+  const matching = (group: Generated[]): Generated[][] => groups.filter((other) => mayBeOneApp(group, other));
+  const isClear = (group: Generated[]): boolean =>
+    matching(group).every((one, _, all) => all.every((other) => mayBeOneApp(one, other)));
+
+  const clear = new Set(groups.filter(isClear));
+  const sameApp = [...clear].map((group) => matching(group).flatMap((other) => (clear.has(other) ? other : [])));
+  const apps = joinOverlapping([...clear].flat(), sameApp);
+  const unclear = groups.filter((group) => !clear.has(group)).flatMap(splitByKeys);
+  const joined = unclear.map((versions) => {
+    const keys = new Set(versions.flatMap(keysOf));
+    const fitting = apps.filter(
+      (app) => app.every((each) => mayBeOneApp(versions, [each])) && app.flatMap(keysOf).some((key) => keys.has(key)),
+    );
+    return fitting.length === 1 ? [...versions, ...fitting.flat()] : versions;
+  });
+  return joinOverlapping(namesakes, [...apps, ...joined]);
+}
+
+function splitByKeys(objects: readonly Generated[]): Generated[][] {
+  const byKey = new Map<string, Generated[]>();
+  for (const object of objects) for (const key of keysOf(object)) append(byKey, key, object);
+  return joinOverlapping(objects, [...byKey.values()]);
+}
+
+/** Objects without data, as in saved output that was stripped of it, count as having one key in common. */
+function keysOf({ keys }: Generated): readonly string[] {
+  return keys.length > 0 ? keys : [''];
+}
+
+/** For each workload, the versions that its revisions use. One that uses two at once has two generators, and shows nothing. */
+function successiveVersions(namesakes: readonly Generated[], snapshot: Snapshot): Generated[][] {
+  const isByRevision = ({ referrer: { role }, field, far }: Reference): boolean =>
+    (role === 'workload' || role === 'history') && !far && !/^(metadata|status)\b/.test(field);
+  const uses = namesakes.flatMap((object) =>
+    referencesTo(snapshot, object)
+      .filter(isByRevision)
+      .map(({ referrer }) => ({ object, referrer })),
+  );
+  const objectsIn = (some: typeof uses): Generated[] => unique(some.map(({ object }) => object));
+  // By instance and not by id: in merged snapshots, each read of a workload is a revision of its own.
+  const usesOneAtATime = (ofWorkload: typeof uses): boolean =>
+    [...groupBy(ofWorkload, ({ referrer }) => referrer).values()].every((some) => objectsIn(some).length === 1);
+  const byWorkload = groupBy(uses, ({ referrer }) => idOf(referrer.owner ?? referrer));
+  return [...byWorkload.values()].filter(usesOneAtATime).map(objectsIn);
+}
+
+/** Groups the objects so that those of each set are together, also through other sets. Keeps the order. */
+function joinOverlapping(objects: readonly Generated[], sets: readonly Generated[][]): Generated[][] {
+  const groupOf = new Map(objects.map((object) => [object, [object]]));
+  for (const set of sets) {
+    const [largest = [], ...others] = unique(set.map((object) => groupOf.get(object) ?? [])).sort(
+      (a, b) => b.length - a.length,
+    );
+    for (const object of others.flat()) {
+      largest.push(object);
+      groupOf.set(object, largest);
+    }
+  }
+  return [...groupBy(objects, (object) => groupOf.get(object)).values()];
 }

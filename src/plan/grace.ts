@@ -1,4 +1,4 @@
-import type { KeepReason, MarkChange, Verdict } from '../model/plan.ts';
+import { isUnused, type KeepReason, type MarkChange, type Verdict } from '../model/plan.ts';
 import type { Generated } from '../model/snapshot.ts';
 
 /** Whether `--grace` lets an unused object go. */
@@ -13,13 +13,13 @@ export function graceReason({ mark }: Generated, grace: number, now: number): Ke
 
 /** What is unused gets a mark, and what another rule keeps loses its mark. */
 export function markChangesFor(verdicts: readonly Verdict[]): MarkChange[] {
-  return verdicts.flatMap(({ object, family, action, reasons }): MarkChange[] => {
-    const isUnused = action === 'delete' || ['grace', 'deferred'].includes(reasons[0].code);
-    const isRight = isUnused ? object.mark?.since !== undefined : object.mark === undefined;
+  return verdicts.flatMap((verdict): MarkChange[] => {
+    const { object, family } = verdict;
+    const isRight = isUnused(verdict) ? object.mark?.since !== undefined : object.mark === undefined;
     if (isRight) return [];
-    const keepsOrder = family.members.some(
+    const keepsOrder = family.namesakes.some(
       (other) => other !== object && other.firstCreatedAt === object.firstCreatedAt,
     );
-    return [{ object, change: isUnused ? 'mark' : 'unmark', keepsOrder }];
+    return [{ object, change: isUnused(verdict) ? 'mark' : 'unmark', keepsOrder }];
   });
 }

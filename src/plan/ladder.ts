@@ -31,7 +31,7 @@ const STEPS = {
   'min-age 0': { lifts: ['too-young'], apply: withPolicy(() => ({ minAge: 0 })) },
   'trim orphaned': { lifts: ['orphaned'], apply: withPolicy(({ trim }) => ({ trim: [...trim, 'orphaned'] })) },
   'trim selected': { lifts: ['selected'], apply: withPolicy(({ trim }) => ({ trim: [...trim, 'selected'] })) },
-  all: { lifts: ['other-families'], apply: ({ selection, policy }) => ({ selection, policy: { ...policy, all: policy.all ?? { families: selection.families } } }) },
+  all: { lifts: ['other-families'], apply: ({ selection, policy }) => ({ selection, policy: { ...policy, all: policy.all ?? {} } }) },
   // It guesses, and has taken live objects, so no hint leads to it.
   'delete-orphaned': { lifts: [], apply: withPolicy(() => ({ deleteOrphaned: true })) },
 } satisfies Record<string, Step>;

@@ -1,8 +1,8 @@
 // Objects that a program loads by their labels, so that nothing names them.
 import { includesNamespace } from '../model/names.ts';
-import type { Family, KeepReason } from '../model/plan.ts';
+import { isUnused, type Family, type KeepReason, type Plan } from '../model/plan.ts';
 import { matches } from '../model/selector.ts';
-import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
+import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { isAddedByTool, loadedLabelAmong } from '../tools/registry.ts';
 
 export type Loader = Extract<KeepReason, { code: 'selected' }>['by'];
@@ -36,4 +36,23 @@ export function unusualLabelAmong(objects: readonly Generated[], { workloadLabel
   const isUsual = (key: string, namespace: string): boolean =>
     /^(cfg-gc|app\.kubernetes\.io)\//.test(key) || workloadLabels.get(namespace)?.has(key) || isAddedByTool(key);
   return objects.flatMap(({ labels, namespace }) => Object.keys(labels).filter((key) => !isUsual(key, namespace)))[0];
+}
+
+/**
+ * A sidecar serves whichever version changed last, and drops the file when any is deleted. Gives, for each family that
+ * is loaded by label, the version to annotate after a change, so that it is served again.
+ */
+export function versionsToTouch({ verdicts }: Pick<Plan, 'verdicts'>, snapshot: Snapshot): Map<Family, Generated> {
+  const unused = new Set(verdicts.filter(isUnused).map(({ object }) => object));
+  const isWantedByTool = (object: Generated): boolean =>
+    referencesTo(snapshot, object).some(({ inventory, onlyKeeps }) => inventory && !onlyKeeps);
+  const versions = new Map<Family, Generated>();
+  for (const family of new Set(verdicts.map((verdict) => verdict.family))) {
+    const staying = family.members.filter((object) => !unused.has(object));
+    const current = family.declared[0] ?? staying.find(isWantedByTool) ?? staying[0];
+    // For kapp an annotation is drift, which makes a new version.
+    if (!current || current.scheme === 'kapp' || current.apps.kapp !== undefined) continue;
+    if (loaderOf(current, family, snapshot)) versions.set(family, current);
+  }
+  return versions;
 }

@@ -1,5 +1,6 @@
 import { toDelete, type Family, type MentionGraph, type Policy, type Verdict } from '../model/plan.ts';
 import { isDeclared, referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { unique } from '../util/collections.ts';
 import { familiesOf } from './families.ts';
 import { graceReason, isDue } from './grace.ts';
 import { mentionGraphOf } from './mention-graph.ts';
@@ -65,12 +66,14 @@ function secondPass(
     isDeclared(reference) || (reference.onlyKeeps === true && !snapshot.generated.has(reference.referrer.id));
   const isSpokenFor = (object: Generated): boolean =>
     referencesTo(snapshot, object).some(keepsWithoutUse) || retirement.isUndecided(object);
-  const mentionedFamilies = new Set(families.filter(({ members }) => members.some(isSpokenFor)));
+  const mentionedFamilies = new Set(
+    unique(families.map(({ namesakes }) => namesakes)).filter((all) => all.some(isSpokenFor)),
+  );
   const verdictFor = (object: Generated, family: Family): Verdict => {
     const references = referencesTo(snapshot, object).filter(
       (reference) => standing.has(reference) || !snapshot.generated.has(reference.referrer.id),
     );
-    const hasMentionedMember = mentionedFamilies.has(family);
+    const hasMentionedMember = mentionedFamilies.has(family.namesakes);
     const finding = candidateIds.has(object.id) && retirement.findingOn(object, family, hasMentionedMember);
     const retired = finding && 'evidence' in finding ? finding.evidence : undefined;
     const isOutsideBuild = retirement.isOutsideBuild(object);
@@ -91,10 +94,10 @@ function secondPass(
       const { target } = mention;
       if (!mentioned.has(target)) toLookAt.add(target);
       mentioned.add(target);
-      const relatives = familyOf.get(target);
+      const relatives = familyOf.get(target)?.namesakes;
       if (!relatives || mentionedFamilies.has(relatives)) continue;
       mentionedFamilies.add(relatives);
-      for (const member of relatives.members) toLookAt.add(member.id);
+      for (const member of relatives) toLookAt.add(member.id);
     }
   }
 

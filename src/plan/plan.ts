@@ -1,6 +1,8 @@
 import { resourceOf } from '../model/names.ts';
 import type { Dropped, Plan, Policy, Selection, Verdict } from '../model/plan.ts';
-import { referencesTo, type Snapshot } from '../model/snapshot.ts';
+import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { groupBy } from '../util/collections.ts';
+import { baseIdOf, splitByGenerator } from './families.ts';
 import { markChangesFor } from './grace.ts';
 import { mentionGraphOf } from './mention-graph.ts';
 import { withinNamespaceLimit } from './namespace-limit.ts';
@@ -9,8 +11,7 @@ import { LEFT_OUT_BY_ALL, showsUse } from './rules.ts';
 import { leftOutBy } from './selection.ts';
 
 export function makePlan(snapshot: Snapshot, selection: Selection, policy: Policy): Plan {
-  const widened = policy.all ? { ...selection, declaredFamilies: undefined } : selection;
-  const candidates = [...snapshot.generated.values()].filter((object) => !leftOutBy(object, widened));
+  const candidates = candidatesIn(snapshot, selection, policy);
   const mentions = mentionGraphOf(snapshot);
   const judged = judge(snapshot, policy, candidates, mentions);
   const shown =
@@ -28,6 +29,23 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
     markChanges,
     dropped: droppedFrom(selection.reviewed, shown, snapshot),
   };
+}
+
+function candidatesIn(snapshot: Snapshot, selection: Selection, policy: Policy): Generated[] {
+  const all = [...snapshot.generated.values()];
+  const widened = policy.all ? { ...selection, declared: undefined } : selection;
+  const selected = all.filter((object) => !leftOutBy(object, widened));
+  if (!selection.declared) return selected;
+
+  // A build opts in only the families of its own objects. One that is not applied yet shows its family by its manifest.
+  const byBaseId = groupBy(all, baseIdOf);
+  const ofOtherGenerators = [...selection.declared].flatMap(([baseId, declared]) => {
+    const ids = new Set(declared.map(({ id }) => id));
+    const namesakes = [...(byBaseId.get(baseId) ?? []), ...declared.filter(({ id }) => !snapshot.generated.has(id))];
+    return splitByGenerator(namesakes, snapshot, policy).filter((members) => !members.some(({ id }) => ids.has(id)));
+  });
+  const leftOut = new Set(ofOtherGenerators.flat());
+  return selected.filter((object) => !leftOut.has(object));
 }
 
 function isLeftOutByAll({ reasons }: Verdict): boolean {

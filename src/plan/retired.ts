@@ -9,7 +9,7 @@ import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.t
 import { groupBy } from '../util/collections.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
 import { whyNotApplied } from './applied.ts';
-import { familyIdOf } from './families.ts';
+import { baseIdOf, newestFirst } from './families.ts';
 import { loaderOf, unusualLabelAmong } from './loaded.ts';
 
 /** Evidence, or why some that there might be does not count. */
@@ -54,7 +54,7 @@ export class Retirement {
 
   /** It is a candidate only because of `--all`, and so only for as long as it is retired. */
   isOutsideBuild(object: Generated): boolean {
-    return this.policy.all !== undefined && !this.buildFamilies.has(familyIdOf(object));
+    return this.policy.all !== undefined && !this.buildFamilies.has(baseIdOf(object));
   }
 
   deployersOf({ key }: Claim): Deployer[] {
@@ -67,13 +67,23 @@ export class Retirement {
     if (final) return { evidence: final };
     const findings = this.isOutsideBuild(object)
       ? [this.byAll(family, hasMentionedMember)]
-      : [this.byBuild(object), ...(object.tracking?.claims.flatMap((claim) => this.byTool(object, claim)) ?? [])];
+      : [
+          this.byBuild(object, family),
+          ...(object.tracking?.claims.flatMap((claim) => this.byTool(object, claim)) ?? []),
+        ];
     const evidence = findings.find((finding) => finding && 'evidence' in finding);
     return evidence ? (this.objectionTo(object) ?? evidence) : findings.find(Boolean);
   }
 
-  private byBuild(object: Generated): Finding | undefined {
-    return this.buildFamilies.has(familyIdOf(object)) ? this.ifApplied({ by: 'build' }) : undefined;
+  private byBuild(object: Generated, { declared }: Family): Finding | undefined {
+    if (!this.policy.build || declared.length === 0) return undefined;
+    if (this.withheldBuild) return { withheld: this.withheldBuild };
+    const mayBeOutdated = (own: Generated): boolean => newestFirst(object, own) < 0 && !isDeployed(own, this.snapshot);
+    if (this.policy.namedFamilies.includes(object.family) || !declared.some(mayBeOutdated))
+      return { evidence: { by: 'build' } };
+    return {
+      withheld: `${object.family} has a version that is newer than the build's, which an old checkout explains as well as a revert (after a revert, pass --family ${object.family})`,
+    };
   }
 
   private byAll(family: Family, hasMentionedMember: boolean): Finding | undefined {
@@ -89,14 +99,14 @@ export class Retirement {
   /** At most a rollback needs it, no other tool tracks it, and nothing may load it by label. */
   private isNobodys(family: Family): boolean {
     const { snapshot, policy } = this;
-    const { members } = family;
+    const members = family.namesakes;
     const isUsed = (object: Generated): boolean =>
       referencesTo(snapshot, object).some(
         ({ referrer }) => !isIdleHistory(referrer) && !snapshot.generated.has(referrer.id),
       );
     if (members.some((object) => object.tracking?.isTracked || isUsed(object))) return false;
     const isNamed = members.some(({ family: base }) =>
-      policy.all?.families.some((pattern) => matchesWildcard(pattern, base)),
+      policy.namedFamilies.some((pattern) => matchesWildcard(pattern, base)),
     );
     return (
       isNamed || !(members.some((object) => loaderOf(object, family, snapshot)) || unusualLabelAmong(members, snapshot))
@@ -106,8 +116,10 @@ export class Retirement {
   private byTool(object: Generated, claim: Claim): (Finding | undefined)[] {
     const deployers = this.deployersOf(claim);
     if (deployers.length === 0 && claim.author === 'the tool') return [{ withheld: `${claim.title} was not found` }];
-    return deployers.map(({ id, title, withheld, surplus }) => {
+    return deployers.map(({ id, title, withheld, namespaces, surplus }) => {
       if (withheld) return { withheld: `${title} ${withheld}` };
+      if (!namespaces.has(object.namespace))
+        return { withheld: `${title} has nothing in namespace ${object.namespace}` };
       const isWanted = referencesTo(this.snapshot, object).some(({ referrer }) => referrer.id === id);
       if (isWanted || surplus?.has(object.id) === false) return undefined;
       if (claim.author === 'the tool') return { evidence: { by: 'tool', deployer: title } };
@@ -130,4 +142,17 @@ export class Retirement {
       ? { withheld: `pruning is turned off for objects that lack the label ${MANAGED_LABEL}` }
       : undefined;
   }
+}
+
+/** Whether something in the cluster names it now, also through other generated objects. A rollback shows only the past. */
+function isDeployed(object: Generated, snapshot: Snapshot): boolean {
+  const ids = new Set([object.id]);
+  for (const id of ids) {
+    for (const { referrer, onlyKeeps, far } of referencesTo(snapshot, { id })) {
+      if (referrer.role === 'declared' || isIdleHistory(referrer) || onlyKeeps) continue;
+      if (snapshot.generated.has(referrer.id)) ids.add(referrer.id);
+      else if (!far) return true;
+    }
+  }
+  return false;
 }

@@ -11,7 +11,7 @@ export interface Candidate {
   family: Family;
   /** From the objects that stay. */
   references: readonly Reference[];
-  /** A generated object that stays, a declared manifest, or a deploying tool that may still want it, names a member. */
+  /** A generated object that stays, a declared manifest, or a deploying tool that may still want it, names a namesake. */
   hasMentionedMember: boolean;
   retired?: Evidence;
   /** Only `--all` makes it a candidate. */
@@ -50,8 +50,11 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
   pinned: ({ object, family: { pin } }) => (object.wishes?.pinned ? {} : pin && { pin }),
   owned: ({ object: { ownership } }) => ownership && { ownership },
   'protected-type': ({ object: { protectedType } }) => protectedType !== undefined && { type: protectedType },
-  orphaned: (candidate) =>
-    candidate.family.orphaned && !candidate.policy.trim.includes('orphaned') && !isUnwanted(candidate) && {},
+  orphaned: (candidate) => {
+    const { family, policy } = candidate;
+    const isTrimmed = policy.trim.includes('orphaned') && !family.isBaseNameInUse;
+    return family.orphaned && !isTrimmed && !isUnwanted(candidate) && {};
+  },
   newest: (candidate) => candidate.family.members[0] === candidate.object && !isUnwanted(candidate) && {},
   'history-limit': (candidate) => {
     const { object, family, retired, isOutsideBuild } = candidate;
@@ -59,7 +62,8 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
     const isLifted = isAbandoned(candidate) || (retired && !isChosen(family.limit));
     return family.withinLimit.has(object) && !isLifted && { limit: family.limit };
   },
-  unverified: ({ object }) => !object.verified && {},
+  // Where the build's own version fails its hash, all versions do, and the build vouches for them.
+  unverified: ({ object, family }) => !object.verified && !family.declared.some((own) => own.changedAfterBuild) && {},
   'too-young': ({ object: { createdAt }, policy: { minAge }, snapshot }) => {
     // The server's clock is read to the second, so an age can come out below zero.
     const isOldEnough = createdAt !== undefined && Math.max(0, snapshot.now - createdAt) >= minAge;
@@ -106,7 +110,7 @@ function first(
 
 /** Whether `--delete-orphaned` takes the whole family. */
 function isAbandoned({ family, policy, hasMentionedMember }: Candidate): boolean {
-  return family.orphaned && policy.deleteOrphaned && !hasMentionedMember;
+  return policy.deleteOrphaned && !family.isBaseNameInUse && !hasMentionedMember;
 }
 
 function isUnwanted(candidate: Candidate): boolean {

@@ -32,7 +32,8 @@ const GARDENER_LABEL = 'resources.gardener.cloud/garbage-collectable-reference';
 /** The first that fits wins. */
 const SCHEMES: readonly Scheme[] = [
   marked('kapp', 'ver-[0-9]+', annotated('kapp.k14s.io/versioned')),
-  marked('pulumi', '[0-9a-f]{8}', annotated('pulumi.com/autonamed')),
+  // Pulumi removes its own old versions, so one that it has left is probably another stack's.
+  { ...marked('pulumi', '[0-9a-f]{8}', annotated('pulumi.com/autonamed')), proves: () => false },
   marked('gardener', '[0-9a-f]{8}', (object) => at(object, 'metadata', 'labels', GARDENER_LABEL) === 'true'),
   {
     name: 'kustomize',

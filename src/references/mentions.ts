@@ -1,4 +1,5 @@
 import type { JsonObject } from '../util/json.ts';
+import { Unpacker } from './encoded-data.ts';
 import { formatPath, type FieldPath } from '../model/field-path.ts';
 
 /** A run of name characters in which the name of a generated object may stand. */
@@ -37,6 +38,7 @@ const PIECE_BYTES = 32 * 1024;
  * This needs no names, so it can run on ConfigMaps while they are still being listed.
  */
 export function possibleMentionsIn(object: JsonObject, endings: RegExp): PossibleMentions {
+  const unpacker = new Unpacker();
   const result: PossibleMentions = { mentions: [], namespaces: [] };
   const path: FieldPath = [];
   const tooDeep: unknown[] = [];
@@ -44,7 +46,10 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
     if (nextEnding(text, 0, endings) >= 0) search([text], endings, path, result);
   };
   const walk = (value: unknown, depth: number): void => {
-    if (typeof value === 'string') return searchText(value);
+    if (typeof value === 'string') {
+      searchText(value);
+      return walk(unpacker.unpack(value), depth);
+    }
     if (typeof value !== 'object' || value === null) return;
     if (value instanceof Buffer) return search(piecesOf(value), endings, path, result);
     if (depth > DEEPEST_PATH) return void tooDeep.push(value);
@@ -72,6 +77,7 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
   // Starting again for what lies deeper keeps the call stack short, however deep that is.
   path.push('...');
   while (tooDeep.length > 0) walk(tooDeep.pop(), 2);
+  result.problem ??= unpacker.problem;
   return result;
 }
 

@@ -1,8 +1,14 @@
-import { groupKindOf, idOf, type GroupKind } from '../model/names.ts';
+import { groupKindOf, idOf, isBuiltIn, resourceOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
-import { arrayAt, at, numberAt, stringAt, type JsonObject } from '../util/json.ts';
+import { managerOf } from '../tools/registry.ts';
+import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 
-export function referrerOf({ group, kind }: GroupKind, object: JsonObject, role: Referrer['role']): Referrer {
+export function referrerOf(
+  type: GroupKind & { resource?: string },
+  object: JsonObject,
+  role: Referrer['role'],
+): Referrer {
+  const { group, kind } = type;
   const namespace = stringAt(object, 'metadata', 'namespace') ?? '';
   const name = stringAt(object, 'metadata', 'name') ?? '';
   const controller =
@@ -23,6 +29,8 @@ export function referrerOf({ group, kind }: GroupKind, object: JsonObject, role:
     revision: role === 'history' ? revisionOf(object) : undefined,
     live: kind === 'ReplicaSet' && hasReplicas(object),
     finished: role === 'pod' ? isFinishedPod(object) : kind === 'Job' && isFinishedJob(object),
+    managedBy: managerOf(objectAt(object, 'metadata')),
+    source: isBuiltIn(type) ? undefined : `${type.resource ?? resourceOf(kind)}.${group}`,
   };
 }
 

@@ -72,6 +72,9 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
         reach,
         namesItsSource ? { whileUsed: true } : inventory && { inventory, onlyKeeps: inventory.onlyKeeps },
       );
+      // Istio reads a certificate beside the gateway's pods, whatever the Gateway's own namespace has.
+      if (qualifiedKind(referrer) === 'Gateway.networking.istio.io' && /credentialName/i.test(field))
+        add({ name, field, via: 'mention', kind: 'Secret' }, { near: 'all', mayLeave }, { far: true, onlyKeeps: true });
     }
   }
 

@@ -1,7 +1,7 @@
 import type { Build } from '../model/deployment.ts';
 import { configKindOf, configNameOf, idOf, kindAndName, type ConfigName } from '../model/names.ts';
 import type { Generated, Reference, Referrer, Snapshot } from '../model/snapshot.ts';
-import { familyIdOf } from '../plan/families.ts';
+import { baseIdOf } from '../plan/families.ts';
 import { endingsOf, type Scheme } from '../plan/schemes.ts';
 import { NameIndex } from '../references/name-index.ts';
 import { summarize, type Summary } from '../references/summary.ts';
@@ -10,7 +10,7 @@ import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import type { JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
-import { placed } from './placement.ts';
+import { isSurelyNamespaced, placed } from './placement.ts';
 
 /** Manifests that are meant to be in the cluster, cut down like any other object. */
 export interface Declared {
@@ -37,7 +37,7 @@ export function declare(
     const { type, namespace, object } = placed(manifest, fallback);
     const summary = summarize(type, object, endings);
     const { referrer } = summary.details;
-    if (isExplicit && namespace !== '' && namespace !== fallback) {
+    if (isExplicit && isSurelyNamespaced(type) && namespace !== fallback) {
       throw new Failure(
         `${kindAndName(referrer)} is declared for namespace "${namespace}", which does not match -n ${fallback}; leave out -n, or pass -n ${namespace}`,
       );
@@ -61,7 +61,7 @@ export function buildOf({ generated, summaries }: Declared): Build {
   const idsOf = (some: readonly Summary[]): string[] => unique(some.map(({ details }) => idOf(details.referrer)));
   return {
     generated: ids,
-    families: unique(generated.map(familyIdOf)),
+    families: unique(generated.map(baseIdOf)),
     others: idsOf(others),
     users: idsOf(others.filter(namesGenerated)),
   };

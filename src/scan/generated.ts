@@ -5,7 +5,7 @@ import { hasRequiredLabel, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership, ProtectedType } from '../model/snapshot.ts';
 import { wishesIn } from '../model/wishes.ts';
 import type { Scheme } from '../plan/schemes.ts';
-import { copyingOf, protectedTypeByTool, trackingOf } from '../tools/registry.ts';
+import { appsOf, copyingOf, protectedTypeByTool, trackingOf } from '../tools/registry.ts';
 import { sum } from '../util/collections.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
 import { parseTime } from '../util/units.ts';
@@ -22,7 +22,12 @@ export interface Recognition {
 const METADATA_BYTES = 1000;
 
 /** Undefined for an object whose name fits no scheme. */
-export function asGenerated(kind: ConfigKind, object: JsonObject, recognition: Recognition): Generated | undefined {
+export function asGenerated(
+  kind: ConfigKind,
+  object: JsonObject,
+  recognition: Recognition,
+  isInBuild = false,
+): Generated | undefined {
   const metadata = objectAt(object, 'metadata');
   const name = stringAt(metadata, 'name') ?? '';
   for (const scheme of recognition.schemes) {
@@ -35,6 +40,8 @@ export function asGenerated(kind: ConfigKind, object: JsonObject, recognition: R
     const createdAt = parseTime(metadata.creationTimestamp);
     const resourceVersion =
       stringAt(metadata, 'resourceVersion') ?? String(numberAt(metadata, 'resourceVersion') ?? '');
+    const tracking = trackingOf(kind, metadata);
+    const isProven = (): boolean => scheme.proves(kind, name, family, object);
     return {
       id: idOf({ kind, namespace, name }),
       kind,
@@ -46,22 +53,33 @@ export function asGenerated(kind: ConfigKind, object: JsonObject, recognition: R
       scheme: scheme.name,
       family,
       labels,
+      keys: ['data', 'binaryData', 'stringData'].flatMap((field) => Object.keys(objectAt(object, field))),
+      apps: appsOf(metadata, tracking),
       bytes: sizeOf(kind, object),
       totalBytes: METADATA_BYTES + lengthOf(object.data) + lengthOf(object.binaryData) + lengthOf(metadata.annotations),
       createdAt,
-      firstCreatedAt: parseTime(at(metadata, 'annotations', CREATED_ANNOTATION)) ?? createdAt,
+      firstCreatedAt: firstCreationOf(metadata, createdAt),
       verified:
         hasRequiredLabel(recognition.vouchingLabels, labels) ||
-        (includesNamespace(recognition.namespaces, namespace) && scheme.proves(kind, name, family, object)),
+        (includesNamespace(recognition.namespaces, namespace) && isProven()),
+      changedAfterBuild: isInBuild && scheme.name === 'kustomize' && !isProven(),
       wishes: wishesIn(metadata),
       pushesCopies: copyingOf(object)?.pushes ?? false,
-      tracking: trackingOf(kind, metadata),
+      tracking,
       mark: markOf(metadata),
       ownership: ownershipOf(metadata),
       protectedType: protectedTypeOf(object),
     };
   }
   return undefined;
+}
+
+/** Velero resets the creation time of what it restores, but puts `managedFields` back. */
+function firstCreationOf(metadata: JsonObject, createdAt: number | undefined): number | undefined {
+  const created = parseTime(at(metadata, 'annotations', CREATED_ANNOTATION)) ?? createdAt;
+  if (created === undefined) return undefined;
+  const writes = arrayAt(metadata, 'managedFields').map((entry) => parseTime(at(entry, 'time')) ?? Infinity);
+  return writes.reduce((earliest, time) => Math.min(earliest, time), created);
 }
 
 function sizeOf(kind: ConfigKind, object: JsonObject): number {

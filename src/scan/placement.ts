@@ -4,6 +4,11 @@ import { REQUIRED_SOURCES } from './sources.ts';
 
 const NAMESPACED_KINDS = new Set([...REQUIRED_SOURCES.map(qualifiedKind), 'Secret']);
 
+/** Of any other kind, only the cluster can tell. */
+export function isSurelyNamespaced(type: GroupKind): boolean {
+  return NAMESPACED_KINDS.has(qualifiedKind(type));
+}
+
 export interface Placed {
   id: string;
   type: GroupKind;
@@ -14,8 +19,7 @@ export interface Placed {
 /** Any other kind without a namespace is taken for cluster-scoped, so that what it names counts everywhere. */
 export function placed(object: JsonObject, defaultNamespace: string): Placed {
   const type = groupKindOf(object);
-  const namespace =
-    stringAt(object, 'metadata', 'namespace') ?? (NAMESPACED_KINDS.has(qualifiedKind(type)) ? defaultNamespace : '');
+  const namespace = stringAt(object, 'metadata', 'namespace') ?? (isSurelyNamespaced(type) ? defaultNamespace : '');
   const id = idOf({ ...type, namespace, name: stringAt(object, 'metadata', 'name') ?? '' });
   return { id, type, namespace, object: { ...object, metadata: { ...objectAt(object, 'metadata'), namespace } } };
 }

@@ -53,8 +53,15 @@ export function configReader(
 ): (kind: ConfigKind, object: JsonObject, unpacked?: Unpacked) => Config {
   const endings = endingsOf(scope.schemes);
   const sharedLabels = sharing<Labels>();
+  const sharedKeys = sharing<Generated['keys']>();
+  const sharedApps = sharing<Generated['apps']>();
   const sharedTracking = sharing<Tracking>();
   const sharedOrigins = sharing<Origin[]>();
+  const namesInBuild = new Set(
+    scope.declared
+      ?.flatMap(({ typedNames }) => typedNames.filter(({ via }) => via === 'declared'))
+      .map(({ name }) => name),
+  );
   return (kind, object, unpacked) => {
     if (object.type === BACKUP_TYPE) {
       // It names all that it holds, and needs none of it.
@@ -62,19 +69,23 @@ export function configReader(
       return { id: idOf({ kind, namespace, name }), isLabeledOnly: false, origins: [] };
     }
     const summary = summarize({ group: '', kind }, object, endings, { unpacked });
-    const known = earlier?.generated.get(summary.details.referrer.id);
+    const { id, name } = summary.details.referrer;
+    const known = earlier?.generated.get(id);
     const isUnchanged = known && isSameVersion(known, objectAt(object, 'metadata'));
-    const generated = isUnchanged ? known : asGenerated(kind, object, scope);
-    if (generated) generated.labels = sharedLabels(JSON.stringify(generated.labels), generated.labels);
-    if (generated?.tracking)
-      generated.tracking = sharedTracking(JSON.stringify(generated.tracking), generated.tracking);
+    const generated = isUnchanged ? known : asGenerated(kind, object, scope, namesInBuild.has(name));
+    if (generated) {
+      generated.labels = sharedLabels(JSON.stringify(generated.labels), generated.labels);
+      generated.keys = sharedKeys(JSON.stringify(generated.keys), generated.keys);
+      generated.apps = sharedApps(JSON.stringify(generated.apps), generated.apps);
+      generated.tracking &&= sharedTracking(JSON.stringify(generated.tracking), generated.tracking);
+    }
     const origins = possibleOriginsOf(object);
     const isLabeledOnly =
       !generated && hasRequiredLabel(scope.vouchingLabels, stringMapAt(object, 'metadata', 'labels'));
     const mayMatter =
       summary.mentions.length > 0 || summary.copying?.pushedAt !== undefined || summary.details.problem !== undefined;
     return {
-      id: generated?.id ?? summary.details.referrer.id,
+      id: generated?.id ?? id,
       generated,
       isLabeledOnly,
       summary: mayMatter ? summary : undefined,
@@ -137,6 +148,12 @@ export function searcherFor(
       searched,
     );
   };
+  // kustomize gives its namespace to every custom kind, also to a cluster-scoped one.
+  const inItsScope = (manifest: Summary): Summary => {
+    const { details } = manifest;
+    if (isNamespaced.get(qualifiedKind(details.referrer)) !== false) return manifest;
+    return { ...manifest, details: { ...details, referrer: { ...details.referrer, namespace: '' } } };
+  };
   return {
     search: (type, object) => resolve(summarize(type, object, endings, { settings })),
     searchConfig: ({ id, summary, origins }) => {
@@ -146,7 +163,7 @@ export function searcherFor(
       if (summary) return resolve(summary, sources);
       return sources[0] && { details: { referrer: sources[0].referrer, labelConsumers: [] }, references: sources };
     },
-    declared: scope.declared?.flatMap((summary) => resolve(summary) ?? []) ?? [],
+    declared: scope.declared?.flatMap((manifest) => resolve(inItsScope(manifest)) ?? []) ?? [],
   };
 }
 

@@ -32,6 +32,8 @@ const IGNORED = new Set([
   'openreports.io',
   'reports.kyverno.io',
   'status.gatekeeper.sh',
+  'Result.core.k8sgpt.ai',
+  'Report.apps.projectsveltos.io',
   'spdx.softwarecomposition.kubescape.io',
   'packages.operators.coreos.com',
   // Its list is no list, but the answer to whether one may ask for a project.

@@ -4,7 +4,7 @@ import type { Claim } from '../model/deployment.ts';
 import type { FieldPath } from '../model/field-path.ts';
 import { CONFIG_KINDS, idOf, type ConfigKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
-import { arrayAt, at, isObject, stringAt, stringsAt, type JsonObject } from '../util/json.ts';
+import { arrayAt, at, isObject, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
 import { authorOf } from './author.ts';
 import { ANY_VALUE, type Entry, type OwnObject, type Tool } from './tool.ts';
 
@@ -12,6 +12,8 @@ const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 /** Argo CD 2 tracks by a label, and its Helm chart chooses the first of these. */
 const INSTANCE_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];
 const NO_PRUNING = /\bPrune=(false|confirm)\b/;
+/** With `Replace=true` it names no field manager, so the server takes the name of the program. */
+const FIELD_MANAGERS = ['argocd-controller', 'argocd', 'argocd-application-controller'];
 
 const RESOURCES = ['status', 'resources'];
 const LAST_OPERATION = ['status', 'operationState', 'operation'];
@@ -33,12 +35,13 @@ function claimOn(kind: ConfigKind, metadata: JsonObject): Claim | undefined {
   // An id that names another object was copied from there.
   const isOwnId = rest.join(':') === `/${kind}:${stringAt(metadata, 'namespace')}/${stringAt(metadata, 'name')}`;
   if (!app || (trackingId && !isOwnId)) return undefined;
-  const author = authorOf(metadata, 'argocd-controller');
+  const { author, isCertain } = authorOf(metadata, FIELD_MANAGERS);
   return {
+    tool: 'Argo CD',
     key: `argo-cd ${app}`,
     title: `Argo CD app ${app.replace('_', '/')}`,
     author,
-    isCertain: trackingId !== undefined,
+    isCertain: isCertain || trackingId !== undefined,
   };
 }
 
@@ -57,7 +60,12 @@ function readApplication(app: JsonObject, { namespace, name }: Referrer): OwnObj
       // Outside Argo CD's own namespace, an app's name starts with its namespace.
       keys: [`argo-cd ${name}`, `argo-cd ${namespace}_${name}`],
       withheld: unsettled ?? (isForThisCluster(app) ? undefined : 'has another destination than in-cluster'),
-      prunes: !stringsAt(app, 'spec', 'syncPolicy', 'syncOptions').some((option) => NO_PRUNING.test(option)),
+      namespaces: new Set(
+        [at(app, 'spec', 'destination'), ...listed].flatMap((each) => stringAt(each, 'namespace') ?? []),
+      ),
+      prunes:
+        at(app, 'spec', 'syncPolicy', 'automated', 'prune') !== false &&
+        !stringsAt(app, 'spec', 'syncPolicy', 'syncOptions').some((option) => NO_PRUNING.test(option)),
       surplus: configIdsIn(surplus),
       undecided: unsettled === undefined ? undefined : configIdsIn(listed),
     },
@@ -108,7 +116,9 @@ function whyUnsettled(app: JsonObject): string | undefined {
   const status = at(app, 'status', 'sync', 'status');
   const conditions = at(app, 'status', 'conditions') ?? [];
   const isHarmless = (condition: unknown): boolean => stringAt(condition, 'type')?.endsWith('Error') === false;
+  const skipsReconcile = stringMapAt(app, 'metadata', 'annotations')['argocd.argoproj.io/skip-reconcile'] ?? 'false';
   if (isSyncing(app)) return 'is syncing';
+  if (!/^(0|f|false)$/i.test(skipsReconcile)) return 'has skip-reconcile';
   if (at(app, 'metadata', 'deletionTimestamp')) return 'is being deleted';
   if (!Array.isArray(conditions) || !conditions.every(isHarmless)) return 'has an error condition';
   if (at(app, 'status', 'operationState', 'phase') !== 'Succeeded') return 'has no last sync that succeeded';

@@ -10,20 +10,37 @@ const GROUP = 'kustomize.toolkit.fluxcd.io';
 const ENTRIES = ['status', 'inventory', 'entries'];
 
 export const flux: Tool = {
-  addedLabels: ['*.toolkit.fluxcd.io/*'],
-  tracksBy: { [`${GROUP}/name`]: ANY_VALUE, 'helm.toolkit.fluxcd.io/name': ANY_VALUE },
-  keepsBy: { [`${GROUP}/prune`]: /^disabled$/i, [`${GROUP}/reconcile`]: /^disabled$/i, [`${GROUP}/ssa`]: /^ignore$/i },
+  addedLabels: ['*.toolkit.fluxcd.io/*', '*fluxcd.controlplane.io/*'],
+  tracksBy: {
+    [`${GROUP}/name`]: ANY_VALUE,
+    'helm.toolkit.fluxcd.io/name': ANY_VALUE,
+    'resourceset.fluxcd.controlplane.io/name': ANY_VALUE,
+    'resourceset.fluxcd.controlplane.io/namespace': ANY_VALUE,
+  },
+  keepsBy: {
+    [`${GROUP}/prune`]: /^disabled$/i,
+    [`${GROUP}/reconcile`]: /^disabled$/i,
+    [`${GROUP}/ssa`]: /^ignore$/i,
+    'fluxcd.controlplane.io/prune': /^disabled$/i,
+  },
   claimOn,
-  kinds: { [`Kustomization.${GROUP}`]: readKustomization, 'HelmRelease.helm.toolkit.fluxcd.io': readInventory },
+  kinds: {
+    [`Kustomization.${GROUP}`]: readKustomization,
+    'HelmRelease.helm.toolkit.fluxcd.io': readInventory,
+    'ResourceSet.fluxcd.controlplane.io': readInventory,
+  },
 };
 
 function claimOn(_kind: ConfigKind, metadata: JsonObject): Claim | undefined {
   const [namespace, name] = ['namespace', 'name'].map((key) => stringAt(metadata, 'labels', `${GROUP}/${key}`));
   if (!namespace || !name) return undefined;
+  const { author, isCertain } = authorOf(metadata, ['kustomize-controller']);
   return {
+    tool: 'Flux',
     key: `flux ${namespace}/${name}`,
     title: `Flux Kustomization ${name}`,
-    author: authorOf(metadata, 'kustomize-controller'),
+    author,
+    isCertain: isCertain || author === 'unknown',
   };
 }
 
@@ -45,13 +62,15 @@ function readInventory(object: JsonObject, { kind, name }: Referrer): OwnObject 
 
 function readKustomization(object: JsonObject, referrer: Referrer): OwnObject {
   const { namespace, name } = referrer;
+  const inventory = readInventory(object, referrer);
   const deployer = {
     title: `Flux Kustomization ${name}`,
     keys: [`flux ${namespace}/${name}`],
     withheld: whyWithheld(object),
+    namespaces: new Set(inventory.wanted?.flatMap((entry) => entry.namespace ?? [])),
     prunes: at(object, 'spec', 'prune') === true,
   };
-  return { ...readInventory(object, referrer), deployer };
+  return { ...inventory, deployer };
 }
 
 function whyWithheld(kustomization: JsonObject): string | undefined {
@@ -61,12 +80,15 @@ function whyWithheld(kustomization: JsonObject): string | undefined {
   const ready = conditions.find(isTrue('Ready'));
   const generation = numberAt(metadata, 'generation') ?? NaN;
   const observed = [status, ready].flatMap((each) => numberAt(each, 'observedGeneration') ?? []);
+  const applied = at(status, 'lastAppliedRevision');
   const entries = arrayAt(kustomization, ...ENTRIES);
   if (at(metadata, 'deletionTimestamp')) return 'is being deleted';
   if (at(spec, 'suspend')) return 'is suspended';
   if (at(spec, 'kubeConfig')) return 'applies to another cluster';
   if (!ready || conditions.some(isTrue('Reconciling'))) return 'is not ready';
   if (observed.length === 0 || observed.some((each) => each !== generation)) return 'has not applied its latest change';
+  // `Ready` is written before the inventory and `lastAppliedRevision`, so it can stand beside the old ones.
+  if ((at(status, 'lastAttemptedRevision') ?? applied) !== applied) return 'has not applied its latest revision';
   if (entries.length === 0) return 'has an empty inventory';
   const isWhole = entries.every((entry) => (stringAt(entry, 'id')?.split('_').length ?? 0) >= 4);
   return isWhole ? undefined : 'has an inventory that cannot be read';

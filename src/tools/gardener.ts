@@ -9,6 +9,6 @@ export const gardener: Tool = {
     [`${GROUP}/managed-by`]: ANY_VALUE,
     [`${GROUP}/origin`]: ANY_VALUE,
   },
-  keepsBy: { [`${GROUP}/keep-object`]: /^true$/ },
+  keepsBy: { [`${GROUP}/keep-object`]: /^(1|t|true)$/i },
   kinds: { [`ManagedResource.${GROUP}`]: () => ({ inventoryAt: 'status' }) },
 };

@@ -4,7 +4,7 @@ import { qualifiedKind, type ConfigKind } from '../model/names.ts';
 import type { Labels } from '../model/selector.ts';
 import type { LabelConsumer, ProtectedType, Referrer } from '../model/snapshot.ts';
 import { groupBy } from '../util/collections.ts';
-import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
+import { at, objectAt, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
 import * as all from './all.ts';
 import type { Copying, Markers, OwnObject, Packing, Settings, Tool } from './tool.ts';
@@ -16,6 +16,7 @@ function every<Part extends keyof Tool>(part: Part): NonNullable<Tool[Part]>[] {
 }
 
 const KINDS = new Map(every('kinds').flatMap((kinds) => Object.entries(kinds)));
+KINDS.set('*.constraints.gatekeeper.sh', (constraint) => ({ searched: { ...constraint, status: undefined } }));
 
 export function readOwnObject(object: JsonObject, referrer: Referrer): OwnObject | undefined {
   return (KINDS.get(qualifiedKind(referrer)) ?? KINDS.get(`*.${referrer.group}`))?.(object, referrer);
@@ -49,6 +50,41 @@ export function trackingOf(kind: ConfigKind, metadata: JsonObject): Tracking | u
   }
   if (!isTracked && !hasKeepMarker) return undefined;
   return { isTracked, hasKeepMarker, claims: CLAIMS.flatMap((claimOn) => claimOn(kind, metadata) ?? []) };
+}
+
+/** Each of these names an app. So do the claims of Argo CD and Flux. */
+const APP_MARKERS = Object.entries({
+  app: 'app',
+  name: 'app.kubernetes.io/name',
+  instance: 'app.kubernetes.io/instance',
+  partOf: 'app.kubernetes.io/part-of',
+  helmRelease: 'helm.toolkit.fluxcd.io/name',
+  resourceSet: 'resourceset.fluxcd.controlplane.io/name',
+  argoInstance: 'argocd.argoproj.io/instance',
+  kapp: 'kapp.k14s.io/app',
+});
+
+/** The app that an object says it belongs to, by the tool or the label that says so. */
+export function appsOf(metadata: JsonObject, tracking: Tracking | undefined): Record<string, string> {
+  const apps: Record<string, string> = {};
+  const labels = stringMapAt(metadata.labels);
+  for (const [name, label] of APP_MARKERS) if (labels[label]) apps[name] = labels[label];
+  const release = stringAt(metadata, 'annotations', HELM_RELEASE);
+  if (release) apps.helm = `${stringAt(metadata, 'annotations', 'meta.helm.sh/release-namespace')}/${release}`;
+  for (const { tool, key, isCertain } of tracking?.claims ?? []) {
+    // Many charts set the label by which Argo CD 2 tracks.
+    if (isCertain || tool === 'Flux') apps[tool] = key;
+  }
+  return apps;
+}
+
+const HELM_RELEASE = 'meta.helm.sh/release-name';
+
+/** `helm template` sets Helm's label too, so kapp's comes before it. */
+export function managerOf({ labels, annotations }: JsonObject): Referrer['managedBy'] {
+  if (at(annotations, HELM_RELEASE)) return 'helm';
+  if (at(labels, 'kapp.k14s.io/app') || at(annotations, 'kapp.k14s.io/identity')) return 'kapp';
+  return at(labels, 'app.kubernetes.io/managed-by') === 'Helm' ? 'helm' : undefined;
 }
 
 const LOADED_LABELS = every('loadsLabels').flat();

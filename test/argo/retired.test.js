@@ -13,6 +13,7 @@ import {
   idsOf,
   newApp,
   prune,
+  RECIPE,
   shop,
   syncStatusOf,
   versionsOf,
@@ -25,6 +26,7 @@ describe.concurrent('--delete-retired', () => {
     ['auto-sync', AUTO_PRUNE],
     ['manual sync', {}],
     ['manual sync of what differs', { syncOptions: ['ApplyOutOfSyncOnly=true'] }],
+    ['Replace=true on the app', { ...AUTO_PRUNE, syncOptions: ['Replace=true'] }],
     ['server-side apply', { ...AUTO_PRUNE, syncOptions: ['ServerSideApply=true'] }],
   ])('with %s, a renamed generator and a reverted dashboard go, and rollbacks stay', async ([, syncPolicy]) => {
     const app = await newApp(syncPolicy);
@@ -44,6 +46,39 @@ describe.concurrent('--delete-retired', () => {
     await app.refresh();
     expect(await syncStatusOf(app)).toBe('Synced');
     await expectEveryRevisionToStart(app, 2);
+  });
+
+  test('with Replace=true on the object, a removed generator goes', async () => {
+    const app = await newApp(AUTO_PRUNE);
+    const recipe = RECIPE.replace('Prune=false', 'Prune=false,Replace=true');
+    await deployAll(app, [{ web: 1, params: 1 }, { web: 2, params: 1 }, { web: 3 }], { recipe });
+    const { managedFields } = (await versionsOf(app)).objects['params@1'].metadata;
+    expect(managedFields.map(({ manager }) => manager)).not.toContain('argocd-controller');
+    const { warnings } = await prune(app, '--delete-retired');
+    expect({ left: await idsOf(app), warnings }).toEqual({ left: ['web@3'], warnings: [] });
+  });
+
+  test('with automated.prune: false, what lacks our label is not retired', async () => {
+    const app = await newApp({ automated: { prune: false } });
+    await deployAll(app, [{ web: 1, params: 1 }, { web: 2 }], { recipe: '' });
+    const versions = await versionsOf(app);
+    const report = await prune(app, '--include-unlabeled', '--delete-retired');
+    expect(versions.with('keep', report)).toContain('params@1');
+    expect(report.warnings).toEqual([expect.stringContaining('pruning is turned off')]);
+  });
+
+  test('under skip-reconcile, nothing is retired', async () => {
+    const app = await newApp(AUTO_PRUNE);
+    await deployAll(app, [{ web: 1, params: 1 }, { web: 2 }]);
+    const versions = await versionsOf(app);
+    const flags = ['-n', app.namespace, '--delete-retired', ...PREVIEW];
+    expect(versions.with('delete', await cluster.report(flags))).toContain('params@1');
+
+    const annotations = { 'argocd.argoproj.io/skip-reconcile': 'true' };
+    await cluster.api.patch(await app.read(), { metadata: { annotations } });
+    const report = await prune(app, '--delete-retired');
+    expect(await idsOf(app)).toContain('params@1');
+    expect(report.warnings).toEqual([expect.stringContaining('has skip-reconcile')]);
   });
 
   test('a revert that starts no sync retires the newer dashboard, but not what somebody else wrote', async () => {

@@ -66,7 +66,7 @@ test('narrower is never more', () => {
     ['--namespace-limit=1'],
   );
   const holds = (scene, mode, flags) => {
-    // Under --all, --family also names a family that is loaded by label, so both runs have it.
+    // An exact --family also vouches for the family, so both runs have it.
     const wider = deletedIn(scene, mode, ...(flags[0] === '--family=db' ? ['--family=db,web'] : []));
     expect(deletedIn(scene, mode, ...flags).filter((id) => !wider.includes(id))).toEqual([]);
   };

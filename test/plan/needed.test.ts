@@ -103,7 +103,7 @@ describe('selection', () => {
 });
 
 test('an object without a label goes if its suffix is the hash of its content, and not once it was edited', () => {
-  const [, current] = family('ConfigMap', 'shop', 'app', 2);
+  const [, current] = family('ConfigMap', 'shop', 'app', 2, { data: { a: 'z' } });
   const codeWith = (data) => {
     const old = config('ConfigMap', 'shop', 'app-4h2mbtbbt6', { labels: {}, data });
     return planOf(aged([old, current, deployment('shop', 'web', [current])]), '--include-unlabeled').codes[0];

@@ -95,7 +95,7 @@ test('within a second, the larger resourceVersion is newer', () => {
 });
 
 test('what kept candidates mention stays, transitively; garbage keeps nothing, even in a circle', () => {
-  const mentioning = (member, other) => ({ ...member, data: { next: nameOf(other) } });
+  const mentioning = (member, other) => ({ ...member, data: { key: nameOf(other) } });
   const v4 = members[3];
   const objects = [mentioning(v1, v2), mentioning(v2, v1), v3, mentioning(v4, v3), mentioning(v5, v4), web([v5], 0)];
   expect(planOf(aged(objects)).codes).toEqual([GOES, GOES, 'mentioned', 'mentioned', USED]);

@@ -10,15 +10,15 @@ const deletedIn = (scene, ...flags) => planOf(build(scene).objects, ...scene.fla
 const holds = (...property) => fc.assert(fc.property(...property), { seed: 20_260_101, numRuns: 150 });
 const idOfObject = ({ kind, metadata }) => idOf({ kind, ...metadata });
 
-// Without `--kinds=configmaps`, which also leaves Secrets unread, and is listed as skipping them.
+// Without `--kinds=configmaps`, which also leaves Secrets unread, and an exact `--family`, which also vouches for it.
 const narrowing = fc.constantFrom(
   ['-n', 'a'],
   ['-n', 'b'],
   ['-A', '--exclude-namespace=a'],
-  ['--family=web'],
+  ['--family=web*'],
   ['--kinds=secrets'],
   ['-l', 'cfg-gc/managed=true,tier=web'],
-  ['-n', 'a', '--family=db'],
+  ['-n', 'a', '--family=d*'],
 );
 
 test('the generated worlds have garbage, chains, far mentions and copies, or the properties would say nothing', () => {

@@ -30,6 +30,7 @@ test.for([
   ['its workload uses another version', BUILD, [...app, ...keys, deployment('shop', 'web', [app[3], keys[1]], { limit: 10 })]],
   ['its custom resource uses another version', [...BUILD, widget({ uses: nameOf(app[2]) })], [...CLUSTER, widget({ uses: nameOf(app[1]) })]],
   ['that resource has no namespace in the build', [...BUILD, { ...widget({}), metadata: { name: 'w' } }], [...CLUSTER, widget({ uses: nameOf(app[1]) })]],
+  ['kustomize gave that resource a namespace, although its kind has none', [...BUILD, widget({ uses: nameOf(app[2]) })], [...CLUSTER, { ...widget({ uses: nameOf(app[1]) }), metadata: { name: 'w' } }]],
   ['only another of its manifests names the version that its workload uses', [...BUILD, widget({ uses: nameOf(app[1]) })], [...app, ...keys, widget({}), deployment('shop', 'web', [app[1]], { limit: 10 })]],
   ['the kind of a user is not read', [...BUILD, widget({ uses: nameOf(app[2]) })], CLUSTER],
 ])('a build is not applied if %s', ([, build, objects, ...flags]) => {
@@ -72,6 +73,7 @@ describe('--all', () => {
     [{}, { 'argocd.argoproj.io/tracking-id': 'any' }],
     [{}, { 'meta.helm.sh/release-name': 'web' }],
     [{ 'kapp.k14s.io/app': '1' }],
+    [{ 'resourceset.fluxcd.controlplane.io/name': 'apps' }],
     [{}, { 'pulumi.com/autonamed': 'true' }],
     [{}, { 'resources.gardener.cloud/origin': 'a/b' }],
   ])('leaves what a tool tracks by %j %j, even if --family names it', ([labels, annotations]) => {
@@ -120,10 +122,7 @@ describe('what a preview says', () => {
     previewOf(aged(objects), '--declared', `${folderOf({ 'build.json': JSON.stringify(BUILD) })}/build.json`, ...flags);
   const removed = family('ConfigMap', 'shop', 'removed', 2);
 
-  test('it warns of a retired version that is newer than the build, and of a build that is not applied', async () => {
-    expect((await preview(CLUSTER, '--delete-retired')).warnings).toContainEqual(
-      expect.stringContaining(`newer than the build's (ConfigMap/${nameOf(app[3])})`),
-    );
+  test('it warns of a build that is not applied', async () => {
     expect(
       (
         await preview(

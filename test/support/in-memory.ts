@@ -6,6 +6,8 @@ import { connectionOf, dryRunOf, namespacesFrom, policyOf, scopeOf, selectionOf 
 import { verdictItem } from '../../src/cli/render/items.ts';
 import { namespacesOf } from '../../src/model/names.ts';
 import { buildOf, declare } from '../../src/scan/declared.ts';
+import { baseIdOf } from '../../src/plan/families.ts';
+import { groupBy } from '../../src/util/collections.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { scanObjects } from '../../src/scan/files/file-scan.ts';
 
@@ -53,7 +55,7 @@ export function planAfter(manifests, objects, ...given: string[]) {
   const build = declared && buildOf(declared);
   const selection = {
     ...options.selection,
-    ...(build && { declaredFamilies: new Set(build.families), namespaces: namespacesOf(declared.generated) }),
+    ...(build && { declared: groupBy(declared.generated, baseIdOf), namespaces: namespacesOf(declared.generated) }),
   };
   const plan = makePlan(snapshot, selection, { ...options.policy, build });
   const { verdicts } = plan;

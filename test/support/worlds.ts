@@ -24,6 +24,9 @@ const member = fc.record({
   hours: fc.nat(5),
   version: fc.nat(12),
   labels: fc.constantFrom(MANAGED, MANAGED, MANAGED, { ...MANAGED, tier: 'web' }, { ...MANAGED, tier: 'web' }, {}),
+  /** Namesakes with other keys or of another app are another generator's. */
+  key: sometimes(fc.constant('other'), 8),
+  app: sometimes(fc.constantFrom('pay', 'shop'), 8),
   pinned: sometimes(fc.constant(true), 20),
   mention: sometimes(mention, 2),
   copiedTo: sometimes(namespace),
@@ -77,7 +80,9 @@ export function build({ members, referrers }, prefix = '') {
       annotations: each.pinned && { 'cfg-gc/keep': 'true' },
     };
     const value = each.mention && mentionFrom(idOf(each), each.namespace, each.mention);
-    return config(each.kind, each.namespace, each.name, { metadata, labels: each.labels, value });
+    const labels = { ...each.labels, ...(each.app && { app: each.app }) };
+    const made = config(each.kind, each.namespace, each.name, { metadata, labels, value });
+    return { ...made, data: { [each.key ?? 'key']: made.data.key } };
   });
   const reflections = [...copies.values()].map(({ kind, namespace, name, source }) => {
     const annotations = {

@@ -74,7 +74,7 @@ describe('a cycle', () => {
       [team, shop],
     ]) {
       const { namespace } = old.metadata;
-      old.data = { value: btoa(nameOf(other)) };
+      old.data = { key: btoa(nameOf(other)) };
       const copy = config('Secret', namespace, nameOf(other), { labels: { from: other.metadata.namespace } });
       cluster.apply(old, newest, copy, deployment(namespace, 'web', [newest]));
     }

@@ -53,10 +53,7 @@ export function settingsOf(
 ): Document['settings'] {
   // With -f, `--strict=false` excuses the gaps of a file. It must not excuse those of the cluster later.
   const isForFile = (name: FlagName): boolean => name === 'strict' && !flags.strict && flags.filename.length > 0;
-  // `--family` decides a verdict only under `--all`.
-  const saved = Object.fromEntries(
-    [...given].filter(([name]) => VERDICT_FLAGS.includes(name) && !isForFile(name) && (name !== 'family' || flags.all)),
-  );
+  const saved = Object.fromEntries([...given].filter(([name]) => VERDICT_FLAGS.includes(name) && !isForFile(name)));
   return hasDeclared(flags)
     ? {
         flags: { ...saved, 'include-unlabeled': ['true'] },

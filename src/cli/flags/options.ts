@@ -64,9 +64,9 @@ export function policyOf(flags: Flags): Policy {
     trim: flags.trim,
     deleteOrphaned: flags['delete-orphaned'],
     deleteRetired: flags['delete-retired'],
+    namedFamilies: flags.family,
     all: flags.all
       ? {
-          families: flags.family,
           skipsSecrets: !flags.kinds.includes('Secret') || flags['skip-source'].includes('secrets'),
         }
       : undefined,

@@ -138,7 +138,8 @@ function whyNoCandidate(object: Generated | undefined, selection: Selection, sel
   if (cause === 'selector')
     return `its labels do not match ${selector}; label it, or use -k or --include-unlabeled without -l`;
   if (cause === 'declared') return `the manifests given with -k or --declared do not generate ${object.family}`;
-  return `--${cause} leaves it out`;
+  if (cause) return `--${cause} leaves it out`;
+  return `its app or its data keys differ from those of the build's ${object.family}, so it counts as another generator's`;
 }
 
 function familyTable(verdict: Verdict, verdicts: readonly Verdict[], now: number, width: number): string[] {

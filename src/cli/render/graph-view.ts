@@ -4,7 +4,7 @@ import { idOf, kindAndName, type ConfigName, type ObjectName } from '../../model
 import type { Plan, Selection, Verdict } from '../../model/plan.ts';
 import { referencesTo, type Generated, type Reference, type Referrer, type Snapshot } from '../../model/snapshot.ts';
 import { isNeed, type MissingObject } from '../../plan/broken.ts';
-import { familyIdOf } from '../../plan/families.ts';
+import { baseIdOf } from '../../plan/families.ts';
 import { leftOutBy } from '../../plan/selection.ts';
 import { compareText, groupBy, unique } from '../../util/collections.ts';
 import { count } from '../../util/units.ts';
@@ -41,7 +41,7 @@ export function leavesOf(
   { verdicts }: Plan,
   missing: readonly MissingObject[],
 ): Leaf[] {
-  const leafOf = (object: Generated, verdict?: Verdict): Leaf => ({ object, familyIds: [familyIdOf(object)], verdict });
+  const leafOf = (object: Generated, verdict?: Verdict): Leaf => ({ object, familyIds: [baseIdOf(object)], verdict });
   return [
     ...verdicts.map((verdict) => leafOf(verdict.object, verdict)),
     ...[...snapshot.generated.values()]

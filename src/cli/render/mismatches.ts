@@ -2,7 +2,7 @@ import { kindAndName, resourceOf } from '../../model/names.ts';
 import type { Selection } from '../../model/plan.ts';
 import { matches } from '../../model/selector.ts';
 import { referencesTo, type Generated, type Snapshot } from '../../model/snapshot.ts';
-import { familyIdOf } from '../../plan/families.ts';
+import { baseIdOf } from '../../plan/families.ts';
 import { selectsNamespace } from '../../plan/selection.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { nearest } from '../../util/suggest.ts';
@@ -35,7 +35,7 @@ export function selectionWarnings(snapshot: Snapshot, selection: Selection): str
   );
   if (
     unfit.length > 0 &&
-    !selection.declaredFamilies &&
+    !selection.declared &&
     !selection.reviewed &&
     !inScope.some(({ labels }) => matches(selection.selector, labels))
   ) {
@@ -69,11 +69,11 @@ export function declaredWarnings(snapshot: Snapshot, declared: readonly Generate
   );
 
   const ids = new Set(declared.map(({ id }) => id));
-  const applied = new Set(declared.filter(({ id }) => snapshot.present.has(id)).map(familyIdOf));
+  const applied = new Set(declared.filter(({ id }) => snapshot.present.has(id)).map(baseIdOf));
   const inUse = [...snapshot.generated.values()].filter(
     (object) =>
       !ids.has(object.id) &&
-      applied.has(familyIdOf(object)) &&
+      applied.has(baseIdOf(object)) &&
       referencesTo(snapshot, object).some(({ referrer, via }) => referrer.role === 'workload' && via === 'pod-spec'),
   );
   if (inUse.length > 0)

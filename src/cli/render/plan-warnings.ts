@@ -16,7 +16,6 @@ export function planWarnings(
     ...wishWarnings(verdicts, snapshot),
     unseenDeployers(verdicts, retirement),
     policy.deleteRetired && withheldEvidence(verdicts, retirement, policy),
-    policy.deleteRetired && newerThanBuild(verdicts, policy),
   ];
   return warnings.filter((warning) => typeof warning === 'string');
 }
@@ -64,19 +63,4 @@ function withheldEvidence(verdicts: readonly Verdict[], retirement: Retirement, 
   });
   const all = unique([retirement.withheldBuild ?? [], retirement.withheldAll ?? [], causes].flat());
   return all.length === 0 ? undefined : `--delete-retired could not tell what is retired, because ${someOf(all, 3)}.`;
-}
-
-/** An old checkout looks the same as a revert. */
-function newerThanBuild(verdicts: readonly Verdict[], { build }: Policy): string | undefined {
-  const declared = new Set(build?.generated);
-  const newer = verdicts.filter(
-    ({ object, family: { members }, reasons: [{ code }] }) =>
-      code === 'retired' && members.indexOf(object) < members.findIndex(({ id }) => declared.has(id)),
-  );
-  if (newer.length === 0) return undefined;
-  const names = someOf(
-    newer.map(({ object }) => kindAndName(object)),
-    3,
-  );
-  return `some retired versions are newer than the build's (${names}). That is right after a revert. Otherwise, check that your checkout is up to date.`;
 }

@@ -25,6 +25,8 @@ export function mergeDuplicates(
         optIn,
         consumers,
       ),
+      keys: newest.keys.filter((key) => older.every(({ keys }) => keys.includes(key))),
+      changedAfterBuild: copies.every(({ changedAfterBuild }) => changedAfterBuild),
       verified: copies.every(({ verified }) => verified),
       wishes: strongestOf(copies.map(({ wishes }) => wishes)),
       pushesCopies: copies.some(({ pushesCopies }) => pushesCopies),

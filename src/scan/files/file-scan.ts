@@ -1,6 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { resourceName } from '../../cluster/api/resources.ts';
-import { configKindOf, includesNamespace, isBuiltIn, qualifiedKind } from '../../model/names.ts';
+import {
+  configKindOf,
+  includesNamespace,
+  isBuiltIn,
+  qualifiedKind,
+  resourceOf,
+  type GroupKind,
+} from '../../model/names.ts';
 import type { Snapshot, Unchecked } from '../../model/snapshot.ts';
 import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
@@ -11,7 +18,7 @@ import type { SavedOutput } from './saved-output.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
 import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong } from '../snapshot-builder.ts';
 import { buildSnapshot } from '../snapshot.ts';
-import { isIgnored, REQUIRED_SOURCES } from '../sources.ts';
+import { covers, isIgnored, REQUIRED_SOURCES, skippedSource } from '../sources.ts';
 import { NOT_IN_INPUT } from '../unchecked.ts';
 
 /** The same snapshot as a cluster would give, from objects that were saved. */
@@ -30,10 +37,13 @@ export function scanObjects(
       `the input has nothing in namespace "${namespace}"; check -n, or leave it out to see every namespace`,
     );
   }
+  const isSkipped = (type: GroupKind): boolean =>
+    !isBuiltIn(type) && scope.skipSources.some((skip) => covers(skip, { ...type, resource: resourceOf(type.kind) }));
   const read = all.filter(
     (each) =>
       !isIgnored(each.type.group) &&
       !isIgnored(qualifiedKind(each.type)) &&
+      !isSkipped(each.type) &&
       !(skipped && configKindOf(each.type) === 'Secret') &&
       !(
         scope.reach === 'skips-others' &&
@@ -65,6 +75,11 @@ export function scanObjects(
 
   const consumers = searched.flatMap(({ details }) => details.labelConsumers.map(({ selector }) => selector));
   const kindsSeen = new Set([...all.map(({ type }) => type), ...listed].map(qualifiedKind));
+  const skippedKinds = new Map(
+    all
+      .filter(({ type }) => isSkipped(type))
+      .map(({ type }) => [qualifiedKind(type), skippedSource(`${resourceOf(type.kind)}.${type.group}`)]),
+  );
   return buildSnapshot({
     now,
     generated: mergeDuplicates(generated, scope.vouchingLabels, consumers),
@@ -74,10 +89,10 @@ export function scanObjects(
     searched: searched.sort((a, b) => (a.details.historyLimit ?? 0) - (b.details.historyLimit ?? 0)),
     kindsRead: new Map(
       [...kindsSeen]
-        .filter((kind) => !(skipped && kind === 'Secret'))
+        .filter((kind) => !(skipped && kind === 'Secret') && !skippedKinds.has(kind))
         .map((kind) => [kind, scope.reach === 'skips-others' ? scope.namespaces : 'all']),
     ),
-    unchecked: [...missingKinds(kindsSeen, scope), ...unread, ...skippedBy(scope)],
+    unchecked: [...missingKinds(kindsSeen, scope), ...unread, ...skippedBy(scope), ...skippedKinds.values()],
   });
 }
 
