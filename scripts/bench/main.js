@@ -10,6 +10,7 @@ import { helm } from './scenarios/helm.js';
 import { large } from './scenarios/large.js';
 import { link } from './scenarios/link.js';
 import { namespace } from './scenarios/namespace.js';
+import { overlays } from './scenarios/overlays.js';
 import { pods } from './scenarios/pods.js';
 import { secrets } from './scenarios/secrets.js';
 import { small } from './scenarios/small.js';
@@ -19,7 +20,7 @@ import { usual } from './scenarios/usual.js';
 
 /** One control plane per row. Scenarios share a row only if they change nothing. */
 const ROWS = [
-  [onEmptyCluster, { small }],
+  [onEmptyCluster, { small, overlays }],
   [onUsualCluster, { usual, link, namespace }],
   [onEmptyCluster, { helm }],
   [onEmptyCluster, { applications }],

@@ -106,6 +106,8 @@ export interface Reference {
   onlyKeeps?: boolean;
   /** From a deploying tool's list of what it deployed, which does not show how the object is used. */
   inventory?: { wording?: string };
+  /** Only until the snapshot is built: it stands for a reference to each of these. */
+  allTargets?: readonly string[];
 }
 
 /** An object that picks ConfigMaps or Secrets by their labels, and not by name. */

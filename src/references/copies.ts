@@ -1,7 +1,7 @@
 // Tools that copy an object into other namespaces delete the copies with it. Whatever the tool, a copy has its source's
 // kind and name, and a label or annotation whose whole value is the source's namespace or uid.
 import { formatPath } from '../model/field-path.ts';
-import { isNamespaceName } from '../model/names.ts';
+import { configNameOf, isNamespaceName } from '../model/names.ts';
 import type { Reference, Referrer } from '../model/snapshot.ts';
 import { objectAt, type JsonObject } from '../util/json.ts';
 import type { NameIndex } from './name-index.ts';
@@ -34,7 +34,8 @@ export function sourcesOf(
   return origins.flatMap(([field, key, value]) => {
     // Many objects have their own namespace in a label.
     if (id.startsWith(`${value}/`)) return [];
-    const target = index.namesakeAt(value, id)?.id;
+    const { kind, name } = configNameOf(id);
+    const target = index.objectAt(value, kind, name)?.id;
     if (target === undefined || target === id) return [];
     return {
       referrer: referrerOf(),

@@ -1,5 +1,5 @@
-import { configNameOf, type ConfigName } from '../model/names.ts';
-import { append } from '../util/collections.ts';
+import { CONFIG_KINDS, type ConfigKind, type ConfigName } from '../model/names.ts';
+import { append, unique } from '../util/collections.ts';
 
 const LONGEST_TAIL = 8;
 const UID = /^[0-9a-f]{8}-/;
@@ -11,8 +11,9 @@ export class NameIndex {
   private readonly byName = new Map<string, Named[]>();
   private readonly lengthsByTail = new Map<string, number[]>();
   private readonly namespaces = new Set<string>();
-  /** By name, and then by kind and namespace or uid. It is filled when asked, since few objects may be copies. */
+  /** These two are filled when asked, since few names are in many namespaces, and few objects may be copies. */
   private readonly places = new Map<string, ReadonlyMap<string, Named>>();
+  private readonly ids = new Map<string, readonly string[]>();
   private readonly tailLength: number;
 
   constructor(objects: readonly Named[]) {
@@ -30,10 +31,29 @@ export class NameIndex {
     return this.byName.get(name) ?? [];
   }
 
-  /** The object with the kind and name in this id that has this namespace or uid. */
-  namesakeAt(namespaceOrUid: string, id: string): Named | undefined {
+  /** The same list each time. Without a kind, of both. */
+  idsNamed(name: string, kind: ConfigKind | undefined): readonly string[] {
+    const key = `${kind} ${name}`;
+    const ids = this.ids.get(key) ?? this.objectsNamed(name).flatMap((each) => (isOfKind(each, kind) ? each.id : []));
+    this.ids.set(key, ids);
+    return ids;
+  }
+
+  /** Those in these namespaces, or in one that `qualifier` ends with. */
+  idsNear(name: string, kind: ConfigKind | undefined, namespaces: ReadonlySet<string>, qualifier: string): string[] {
+    const all = this.objectsNamed(name);
+    const isNear = ({ namespace }: Named): boolean => namespaces.has(namespace) || qualifier.endsWith(namespace);
+    // One overlay may be in thousands of namespaces, and then it is faster to look up the few (the benchmark `overlays`).
+    const isFasterToLookUp = all.length > 4 * (namespaces.size + qualifier.length);
+    const lookUp = (namespace: string): Named[] =>
+      CONFIG_KINDS.flatMap((each) => this.objectAt(namespace, each, name) ?? []);
+    const endings = Array.from(qualifier, (_, start) => qualifier.slice(start));
+    const found = isFasterToLookUp ? unique([...namespaces, ...endings].flatMap(lookUp)) : all;
+    return found.filter((each) => isOfKind(each, kind) && isNear(each)).map(({ id }) => id);
+  }
+
+  objectAt(namespaceOrUid: string, kind: ConfigKind, name: string): Named | undefined {
     if (!this.namespaces.has(namespaceOrUid) && !UID.test(namespaceOrUid)) return undefined;
-    const { kind, name } = configNameOf(id);
     if (!this.places.has(name)) {
       const entries = this.objectsNamed(name).flatMap((each) =>
         [each.namespace, each.uid].map((place) => [`${each.kind} ${place}`, each] as const),
@@ -56,4 +76,8 @@ export class NameIndex {
     }
     return names;
   }
+}
+
+function isOfKind(object: Named, kind: ConfigKind | undefined): boolean {
+  return kind === undefined || object.kind === kind;
 }

@@ -17,31 +17,43 @@ export interface Targets {
 /** One object may repeat a name without end, and a few fields are enough to say why that name stays. */
 const FIELDS_PER_NAME = 8;
 
+/** Past this many objects with one name, a mention that counts everywhere is held once (the benchmark `overlays`). */
+const MOST_TARGETS = 10;
+
+/** Where a name is looked for. */
 interface Reach {
   /** Where the object itself says to look. */
   near: ReadonlySet<string> | 'all';
+  /** Nothing marks where the namespace starts in `${CONFIG:-prod/name}` or `\nprod/name`, so any ending may be it. */
   qualifier?: string;
   /** Whether it counts everywhere if nothing near has the name. */
   mayLeave: boolean;
+  /** The ids that have their reference already. */
+  except?: readonly string[];
 }
 
 /** Matches the names in an object with the generated objects that they may mean. */
 export function referencesIn(summary: Summary, { index, present, isNamespaced }: Targets): Reference[] {
   const { referrer } = summary.details;
   const references: Reference[] = [];
-  const add = (found: TypedName, { near, qualifier = '', mayLeave }: Reach, more?: Partial<Reference>): void => {
+  const add = (
+    found: TypedName,
+    { near, qualifier = '', mayLeave, except = [] }: Reach,
+    more?: Partial<Reference>,
+  ): readonly string[] => {
     const { name, kind, field, via, optional } = found;
-    const named = index.objectsNamed(name).filter((target) => (kind ?? target.kind) === target.kind);
-    // Nothing marks where the namespace starts in `${CONFIG:-prod/name}` or `\nprod/name`.
-    const nearby = named.filter(
-      ({ namespace }) => near === 'all' || near.has(namespace) || qualifier.endsWith(namespace),
-    );
-    const far =
-      mayLeave && near !== 'all' && nearby.length === 0 && named.length > 0 && !existsIn(near, name, kind, present);
-    for (const { id } of far ? named : nearby) {
-      const reference = { referrer, target: id, field, via, optional, far };
-      if (id !== referrer.id) references.push(more ? { ...reference, ...more } : reference);
+    if (index.objectsNamed(name).length === 0) return [];
+    const nearby = near === 'all' ? index.idsNamed(name, kind) : index.idsNear(name, kind, near, qualifier);
+    const far = mayLeave && near !== 'all' && nearby.length === 0 && !existsIn(near, name, kind, present);
+    const targets = far ? index.idsNamed(name, kind) : nearby;
+    const isWidespread = (far || near === 'all') && targets.length > MOST_TARGETS;
+    for (const target of isWidespread ? targets.slice(0, 1) : targets) {
+      const reference = { referrer, target, field, via, optional, far };
+      if (isWidespread) references.push({ ...reference, ...more, allTargets: targets });
+      else if (target !== referrer.id && !except.includes(target))
+        references.push(more ? { ...reference, ...more } : reference);
     }
+    return targets;
   };
 
   // The history of a cluster-scoped owner is stored in some namespace, but is meant for any.
@@ -58,8 +70,10 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
   for (const { text, field, qualifier, inventory } of summary.mentions) {
     const names = index.namesIn(text);
     const exact = inventory?.namespace;
+    // Istio reads a certificate beside the gateway's pods, whatever the Gateway's own namespace has.
+    const isCertificate = qualifiedKind(referrer) === 'Gateway.networking.istio.io' && /credentialName/i.test(field);
     for (const name of names) {
-      const key = `${exact}/${qualifier}/${name}`;
+      const key = `${exact}/${qualifier}/${name}/${isCertificate}`;
       const times = (timesSeen.get(key) ?? 0) + 1;
       timesSeen.set(key, times);
       if (times > FIELDS_PER_NAME) continue;
@@ -67,14 +81,14 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
       const mayLeave = !names.some((longer) => longer !== name && longer.endsWith(name));
       const reach: Reach = exact ? { near: new Set([exact]), mayLeave: false } : { near, qualifier, mayLeave };
       const namesItsSource = summary.copying?.isAutomatic && name === referrer.name && field.startsWith('metadata');
-      add(
-        { name, field, via: 'mention' },
+      const mention: TypedName = { name, field, via: 'mention' };
+      const reached = add(
+        mention,
         reach,
         namesItsSource ? { whileUsed: true } : inventory && { inventory, onlyKeeps: inventory.onlyKeeps },
       );
-      // Istio reads a certificate beside the gateway's pods, whatever the Gateway's own namespace has.
-      if (qualifiedKind(referrer) === 'Gateway.networking.istio.io' && /credentialName/i.test(field))
-        add({ name, field, via: 'mention', kind: 'Secret' }, { near: 'all', mayLeave }, { far: true, onlyKeeps: true });
+      if (isCertificate && mayLeave)
+        add(mention, { near: 'all', mayLeave, except: reached }, { far: true, onlyKeeps: true });
     }
   }
 

@@ -1,9 +1,10 @@
 // The last step of `snapshot-builder.ts`: joins what was found in each object.
 import type { Deployer } from '../model/deployment.ts';
+import { workloadOf } from '../model/history.ts';
 import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
 import type { Generated, LabelConsumer, Reference, Referrer, Snapshot, Unchecked } from '../model/snapshot.ts';
 import { strongestOf, type Wishes } from '../model/wishes.ts';
-import { append, compareText, groupBy } from '../util/collections.ts';
+import { append, compareText, groupBy, unique } from '../util/collections.ts';
 import type { Searched } from './snapshot-builder.ts';
 
 export interface SnapshotParts {
@@ -26,6 +27,7 @@ export function buildSnapshot({
   unchecked,
 }: SnapshotParts): Snapshot {
   const references = new Map<string, Reference[]>();
+  const widespread = new Map<readonly string[], Reference[]>();
   const historyLimits = new Map<string, number>();
   const latestRevisions = new Map<string, number>();
   const historyOwners = new Map<string, ObjectName>();
@@ -37,7 +39,10 @@ export function buildSnapshot({
   for (const { details, references: found } of new Set(searched)) {
     const { referrer, historyLimit, labelKeys = [], deployer, wishes, problem } = details;
     const { id, kind, namespace, name, role, owner, revision = 0 } = referrer;
-    for (const reference of found) append(references, reference.target, reference);
+    for (const reference of found) {
+      if (reference.allTargets) append(widespread, reference.allTargets, reference);
+      else append(references, reference.target, reference);
+    }
     if (historyLimit !== undefined) historyLimits.set(id, historyLimit);
     for (const key of labelKeys)
       workloadLabels.set(namespace, (workloadLabels.get(namespace) ?? new Set<string>()).add(key));
@@ -51,9 +56,7 @@ export function buildSnapshot({
       latestRevisions.set(idOf(owner), Math.max(latestRevisions.get(idOf(owner)) ?? 0, revision));
     }
   }
-  // The copy drops the spare room that an array gets as it grows.
-  for (const [target, found] of references) references.set(target, found.toSorted(compareReferences));
-  return {
+  const snapshot: Snapshot = {
     now,
     generated: new Map(generated.map((object) => [object.id, object])),
     present,
@@ -69,6 +72,34 @@ export function buildSnapshot({
     kindsRead,
     unchecked: [...unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),
   };
+  for (const [targets, found] of widespread) {
+    for (const { allTargets: _, ...reference } of fewOfEachSort(found, snapshot))
+      for (const target of targets)
+        if (target !== reference.referrer.id) append(references, target, { ...reference, target });
+  }
+  // The copy drops the spare room that an array gets as it grows.
+  for (const [target, found] of references) references.set(target, found.toSorted(compareReferences));
+  return snapshot;
+}
+
+const REFERRERS_PER_SORT = 5;
+
+/**
+ * A thousand objects may each mention a name that a thousand namespaces have (the benchmark `overlays`). Those that
+ * would keep an object in the same way add nothing. One that may itself be deleted, or is declared, always counts.
+ */
+function fewOfEachSort(references: readonly Reference[], snapshot: Snapshot): Reference[] {
+  const sortOf = ({ referrer, via, far, onlyKeeps, inventory }: Reference): string => {
+    const { id, group, kind, role, live, managedBy } = referrer;
+    if (role === 'declared' || snapshot.generated.has(id)) return id;
+    const workload = workloadOf(snapshot, referrer);
+    const limit = workload && (snapshot.historyLimits.get(idOf(workload)) ?? 'default');
+    return [group, kind, live, managedBy, limit, via, far, onlyKeeps, inventory !== undefined].join();
+  };
+  return [...groupBy(references.toSorted(compareReferences), sortOf).values()].flatMap((alike) => {
+    const first = unique(alike.map(({ referrer }) => referrer.id)).slice(0, REFERRERS_PER_SORT);
+    return alike.filter(({ referrer }) => first.includes(referrer.id));
+  });
 }
 
 const ROLE_ORDER: Record<Referrer['role'], number> = { workload: 0, other: 1, pod: 2, history: 3, declared: 4 };

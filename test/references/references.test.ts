@@ -163,3 +163,35 @@ describe('mentions', () => {
     expect(lookUps(20_000)).toBe(lookUps(2));
   });
 });
+
+describe('a name that is in very many namespaces', () => {
+  const namespaces = range(1, 40).map((number) => `ns${number}`);
+  const namesakes = namespaces.map((namespace) => config('ConfigMap', namespace, X));
+  const mentioning = (namespace, text, limit = 0) => {
+    const web = deployment(namespace, 'web', [], { limit });
+    web.spec.template.spec.containers[0].args = [text];
+    return web;
+  };
+
+  test('is still found by namespace', () => {
+    const { references } = planOf([...namesakes, mentioning('ns1', 'x-ns2/' + X)]).snapshot;
+    expect([...references.keys()].sort()).toEqual([`ns1/ConfigMap/${X}`, `ns2/ConfigMap/${X}`]);
+  });
+
+  test('holds a few of the mentions from elsewhere, with the largest limit and all that may be deleted', () => {
+    const elsewhere = range(10, 49).flatMap((number) => [
+      mentioning(`other${number}`, X, number === 49 ? 50 : 0),
+      config('Secret', `other${number}`, 'keys-7hd244gf2d', { value: X }),
+    ]);
+    const { snapshot, plan } = planOf([...namesakes, ...elsewhere]);
+    for (const { object: target, family } of plan.verdicts.filter((each) => each.object.name === X)) {
+      const kinds = referencesTo(snapshot, target).map(({ referrer }) => referrer.kind);
+      expect({
+        deployments: kinds.filter((kind) => kind === 'Deployment').length,
+        secrets: kinds.filter((kind) => kind === 'Secret').length,
+        limit: family.limit.revisions,
+      }).toEqual({ deployments: 6, secrets: 40, limit: 50 });
+    }
+    expect(plan.verdicts).toHaveLength(80);
+  });
+});
