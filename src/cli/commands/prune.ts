@@ -4,7 +4,7 @@ import { namespacesOf } from '../../model/names.ts';
 import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
-import { ladderFrom } from '../../plan/ladder.ts';
+import { suggestFlags } from '../../plan/ladder.ts';
 import { makePlan } from '../../plan/plan.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
 import { count } from '../../util/units.ts';
@@ -67,7 +67,7 @@ export async function prune(invocation: Invocation): Promise<Report> {
     signal.throwIfAborted();
     if (!terminal.hasFailed) {
       const removed = withOutcome(plan, result ?? NO_CHANGES, 'deleted', 'gone');
-      hints = saved ? [] : describeHints(ladderFrom(plan, first, args.given.has('selector'), removed), first, args);
+      hints = saved ? [] : describeHints(suggestFlags(plan, first, args.given.has('selector'), removed), first, args);
       showHints(hints, terminal);
     }
   } catch (error) {

@@ -2,9 +2,9 @@
 import type { ChalkInstance } from 'chalk';
 import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
 import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
-import type { Plan, Policy, Selection, Verdict } from '../../model/plan.ts';
+import type { Plan, Selection, Verdict } from '../../model/plan.ts';
 import { referencesTo, type Generated, type Snapshot } from '../../model/snapshot.ts';
-import { waysToDelete } from '../../plan/ladder.ts';
+import { waysToDelete, type Run } from '../../plan/ladder.ts';
 import { leftOutBy } from '../../plan/selection.ts';
 import { plain } from '../../util/text.ts';
 import { formatAge } from '../../util/units.ts';
@@ -41,7 +41,7 @@ type Section = [title: string, lines: string[]];
 export function explainExisting(
   name: ConfigName,
   { verdicts }: Plan,
-  run: { snapshot: Snapshot; selection: Selection; policy: Policy },
+  run: Run,
   args: Arguments,
   { color, screenWidth = Infinity }: Terminal,
 ): Explanation {
@@ -75,6 +75,8 @@ export function explainExisting(
   }
   const item = verdictItem(verdict);
   const { family } = verdict;
+  const members = new Set(family.members);
+  const others = family.namesakes.filter((other) => !members.has(other));
   const goesWhen = verdict.action === 'delete' ? [] : verdict.reasons.map(({ code }) => WORDING[code].remedy);
   const sections: Section[] = [
     ['Why', item.reasons.map(({ code, message }) => plain(`${message} [${code}]`))],
@@ -83,6 +85,7 @@ export function explainExisting(
       `Versions of ${item.family}, newest first, with ${describeLimit(family.limit)}`,
       familyTable(verdict, verdicts, snapshot.now, screenWidth - 2),
     ],
+    ['From another generator, since the app or all data keys differ', others.map((other) => plain(other.name))],
     ['It can be deleted when', goesWhen.map((remedy, index) => `${index > 0 ? 'and ' : ''}${remedy}`)],
     waysSection,
   ];

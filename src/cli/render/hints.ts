@@ -1,7 +1,5 @@
 import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
-import type { Policy } from '../../model/plan.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
-import type { Rung, StepName } from '../../plan/ladder.ts';
+import { countUnlabeled, type Run, type Step, type Suggestion } from '../../plan/ladder.ts';
 import type { Scope } from '../../scan/scope.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { count } from '../../util/units.ts';
@@ -10,68 +8,72 @@ import { commandLine, OF_THIS_RUN } from '../flags/command-line.ts';
 
 export interface Hint {
   message: string;
-  /** Always a preview. It includes the flags of the hints before it. */
+  /** Always a preview. */
   command: string;
   /** How many objects that command shows as to be deleted. */
   count: number;
 }
 
-const RISKS: Partial<Record<StepName, string>> = {
+/** By flag, or by flag and value. */
+const RISKS: Record<string, string> = {
   'delete-retired':
     '--delete-retired deletes only what the build or the deploying tool no longer wants, and keeps what a rollback needs.',
   all: "--all takes the build for all there is in its namespaces, so it can delete another team's live object that nothing in the cluster refers to.",
   'delete-orphaned':
     '--delete-orphaned deletes the newest version too, which may be live if a script or an application reads it.',
-  'keep 0': '--keep 0 still keeps what a rollback needs.',
-  'min-age 0': '--min-age 0 can delete what an apply in progress is about to use.',
+  keep: '--keep 0 still keeps what a rollback needs.',
+  'min-age': '--min-age 0 can delete what an apply in progress is about to use.',
   'trim orphaned':
     '--trim orphaned keeps the newest version, but can delete an older one that is live and used from outside the cluster.',
   'trim selected': '--trim selected can delete a live object: whatever loads these by label loses the old versions.',
+  family:
+    "--family with an exact name takes your word that one generator made all its versions, and that your checkout is up to date. Otherwise it can delete a live object, such as another team's.",
+  'skip-source': 'Pass --skip-source only if that kind reports on objects, and does not use them.',
 };
 
+/** The safest first. */
 export function describeHints(
-  rungs: readonly Rung[],
-  { snapshot, scope, policy }: { snapshot: Snapshot; scope: Scope; policy: Policy },
+  suggestions: readonly Suggestion[],
+  run: Run & { scope: Scope },
   args: Arguments,
 ): Hint[] {
-  const isUpperBound = scope.reach === 'nearby' || policy.grace !== undefined;
+  const isUpperBound = run.scope.reach === 'nearby' || run.policy.grace !== undefined;
   // `--all` implies `--strict`, which would refuse even the preview.
-  const needsLenience = snapshot.unchecked.some(({ skipped }) => !skipped) && !args.given.has('strict');
-  return rungs.map((rung) => ({
-    message: describeRung(rung, isUpperBound),
-    command: commandFor(rung.taken, args, needsLenience && rung.taken.includes('all') ? ['--strict=false'] : []),
-    count: rung.total,
-  }));
+  const needsLenience = run.snapshot.unchecked.some(({ skipped }) => !skipped) && !args.given.has('strict');
+  return suggestions.map(({ steps, added, total, more }) => {
+    const amount = `${isUpperBound ? 'up to ' : ''}${count(total, 'object')}${more < total ? ` (${more} more)` : ''}`;
+    const causes = added.flatMap((step) => causeOf(step, more, run) ?? []);
+    const lenience = needsLenience && steps.some(({ flag }) => flag === 'all') ? ['--strict=false'] : [];
+    return {
+      message: [...causes, `Adding ${flagsOf(added)} would delete ${amount}.`, risksOf(added)].join(' ').trim(),
+      command: commandFor(steps, args, lenience),
+      count: total,
+    };
+  });
 }
 
-function describeRung({ added, total, more, unlabeled }: Rung, isUpperBound: boolean): string {
-  const amount = `${isUpperBound ? 'up to ' : ''}${count(total, 'object')}${more < total ? ` (${more} more)` : ''}`;
-  const sentences = [
-    added.includes('include-unlabeled') &&
-      `${count(unlabeled, 'generated object lacks', 'generated objects lack')} the label ${MANAGED_LABEL}.`,
-    added.includes('all') &&
-      `${count(more, 'unused object is', 'unused objects are')} from no generator of the build, perhaps from one that was renamed or removed.`,
-    `Adding ${flagsOf(added)} would delete ${amount}.`,
-    risksOf(added),
-  ];
-  return sentences.filter(Boolean).join(' ');
+/** Why objects stay without the flag, where the table does not show that. */
+function causeOf({ flag, value }: Step, more: number, run: Run): string | undefined {
+  if (flag === 'include-unlabeled')
+    return `${count(countUnlabeled(run), 'generated object lacks', 'generated objects lack')} the label ${MANAGED_LABEL}.`;
+  if (flag === 'all')
+    return `${count(more, 'unused object is', 'unused objects are')} from no generator of the build, perhaps from one that was renamed or removed.`;
+  return flag === 'skip-source' ? `Only ${value} keep ${more} old versions.` : undefined;
 }
 
-export function flagsOf(steps: readonly StepName[]): string {
-  return steps.map((step) => `--${step}`).join(' ');
+export function flagsOf(steps: readonly Step[]): string {
+  return steps.map(({ flag, value }) => (value ? `--${flag} ${value}` : `--${flag}`)).join(' ');
 }
 
-export function risksOf(steps: readonly StepName[]): string {
-  return steps.flatMap((step) => RISKS[step] ?? []).join(' ');
+export function risksOf(steps: readonly Step[]): string {
+  return steps.flatMap(({ flag, value }) => RISKS[flag] ?? RISKS[`${flag} ${value}`] ?? []).join(' ');
 }
 
-function commandFor(steps: readonly StepName[], args: Arguments, more: readonly string[]): string {
-  const byFlag = groupBy(
-    steps.map((step) => step.split(' ')),
-    ([flag = '']) => flag,
-  );
+function commandFor(steps: readonly Step[], args: Arguments, more: readonly string[]): string {
+  const byFlag = groupBy(steps, ({ flag }) => flag);
   const words = [...byFlag].flatMap(([flag, group]) => {
-    const values = unique([...(flag === 'trim' ? args.flags.trim : []), ...group.flatMap((each) => each.slice(1))]);
+    const given = flag === 'trim' || flag === 'skip-source' ? args.flags[flag] : [];
+    const values = unique([...given, ...group.flatMap(({ value }) => value ?? [])]);
     return [`--${flag}`, ...(values.length > 0 ? [values.join()] : [])];
   });
   const preview = args.flags.filename.length > 0 ? [] : ['--dry-run'];

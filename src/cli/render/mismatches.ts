@@ -1,4 +1,4 @@
-import { kindAndName, resourceOf } from '../../model/names.ts';
+import { kindAndName, namespacesOf, resourceOf } from '../../model/names.ts';
 import type { Selection } from '../../model/plan.ts';
 import { matches } from '../../model/selector.ts';
 import { referencesTo, type Generated, type Snapshot } from '../../model/snapshot.ts';
@@ -30,18 +30,18 @@ export function selectionWarnings(snapshot: Snapshot, selection: Selection): str
       return `--family ${pattern} matches nothing; ${advice}`;
     });
 
+  // Where the label also has candidates, it is probably on all that the team deploys, fixed names included.
+  const labeled = inScope.filter(({ labels }) => matches(selection.selector, labels));
+  const withCandidates = new Set(namespacesOf(labeled));
   const unfit = snapshot.labeledButNotGenerated.filter(
-    ({ kind, namespace }) => selection.kinds.includes(kind) && selectsNamespace(selection, namespace),
+    ({ kind, namespace }) =>
+      selection.kinds.includes(kind) && selectsNamespace(selection, namespace) && !withCandidates.has(namespace),
   );
-  if (
-    unfit.length > 0 &&
-    !selection.declared &&
-    !selection.reviewed &&
-    !inScope.some(({ labels }) => matches(selection.selector, labels))
-  ) {
+  if (unfit.length > 0 && !selection.declared && !selection.reviewed) {
     const names = unfit.map(({ name }) => name);
+    const shown = selection.namespaces === 'all' ? unfit.map(({ namespace, name }) => `${namespace}/${name}`) : names;
     warnings.push(
-      `${count(unfit.length, 'labeled object is', 'labeled objects are')} ignored, because the name fits no known naming scheme (${someOf(names, 2)}). If your tool generates such names, describe them with --name-pattern${examplePattern(names)}.`,
+      `${count(unfit.length, 'labeled object is', 'labeled objects are')} ignored, because the name fits no known naming scheme (${someOf(shown, 2)}). If your tool generates such names, describe them with --name-pattern${examplePattern(names)}.`,
     );
   }
   if (selection.namespaces.length === 0 && !selection.reviewed)

@@ -68,7 +68,7 @@ export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
     message: () => 'orphaned: no version has a known user',
     tally: 'orphaned',
     remedy:
-      'something refers to one of its versions, or you pass --trim orphaned or --delete-orphaned, or it is retired and you pass --delete-retired',
+      'something refers to one of its versions, or nothing uses its base name and you pass --trim orphaned or --delete-orphaned, or it is retired and you pass --delete-retired',
   },
   newest: {
     message: () => 'newest of its family',
