@@ -61,15 +61,15 @@ test.for([
 });
 
 test.for([
-  ['no settings, as in 0.1', { ...plan, settings: undefined }, /saved by version 0\.1.*--dry-run -o json/],
-  ['no uid', withItem({ uid: undefined }), /uid in item 3/],
-  ['a mistyped action', withItem({ action: 'kep' }), /action other than .* item 3/],
+  ['no settings', { ...plan, settings: undefined }, /invalid settings\. .*--dry-run -o json/],
+  ['no uid', withItem({ uid: undefined }), /items\[2\]\.uid/],
+  ['a mistyped action', withItem({ action: 'kep' }), /items\[2\]\.action\. /],
   ['errors', { ...plan, errors: [{ message: 'x' }] }, /run that failed/],
   ['the result of a real run', { ...plan, dryRun: false }, /real run/],
-  ['a server', withSettings({ flags: { server: ['https://127.0.0.1:1'] } }), /"server", which is not allowed/],
-  ['a kubeconfig', withSettings({ flags: { kubeconfig: ['other'] } }), /"kubeconfig", which is not allowed/],
-  ['a switch that is neither on nor off', withSettings({ flags: { strict: ['yes'] } }), /invalid value .*"strict"/],
-  ['a setting without a value', withSettings({ flags: { keep: [] } }), /invalid value .*"keep"/],
+  ['a server', withSettings({ flags: { server: ['https://127.0.0.1:1'] } }), /settings\.flags\.server\. /],
+  ['a kubeconfig', withSettings({ flags: { kubeconfig: ['other'] } }), /settings\.flags\.kubeconfig\. /],
+  ['a switch that is neither on nor off', withSettings({ flags: { strict: ['yes'] } }), /settings\.flags\.strict/],
+  ['a setting without a value', withSettings({ flags: { keep: [] } }), /settings\.flags\.keep/],
   ['a wrong duration', withSettings({ flags: { 'min-age': ['10'] } }), /invalid setting \(--min-age/],
   ['declared names joined into a string', withSettings({ declared: { objects: 'a b', named: [] } }), /declared/],
 ])('a plan with %s is refused', async ([, edited, message]) => {

@@ -1,6 +1,7 @@
-import { configNameIn } from '../../backup/format.ts';
+import * as v from 'valibot';
 import type { Build } from '../../model/deployment.ts';
-import { idOf } from '../../model/names.ts';
+import { formatPath } from '../../model/field-path.ts';
+import { CONFIG_KINDS, idOf } from '../../model/names.ts';
 import type { Reviewed } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { declaredNamesIn, type DeclaredNames } from '../../scan/declared.ts';
@@ -8,7 +9,6 @@ import { readInputFile } from '../../scan/files/input-files.ts';
 import { parseDocuments } from '../../util/documents.ts';
 import { Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
-import { arrayAt, isObject, numberAt, objectAt, stringAt, type JsonObject } from '../../util/json.ts';
 import { readFlags, type Arguments } from '../flags/argv.ts';
 import { hasDeclared } from '../flags/options.ts';
 import { FLAGS, type FlagName } from '../flags/table.ts';
@@ -63,116 +63,86 @@ export function settingsOf(
     : { flags: saved };
 }
 
-type Refusal = (cause: string) => Failure;
+/** An editor may drop the quotes around a namespace such as `2024`, or around a flag's value. */
+const TEXT = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String), v.nonEmpty());
+const FLAG_VALUES = v.union([
+  v.pipe(v.array(TEXT), v.nonEmpty()),
+  v.pipe(
+    TEXT,
+    v.transform((text) => [text]),
+  ),
+]);
+/** These names protect objects, so a list that was mangled must not read as an empty one. */
+const CONFIG_IDS = v.array(v.pipe(v.string(), v.regex(/^[^/\s]+\/(ConfigMap|Secret)\/[^/\s]+$/)));
+const NAMES = v.array(v.string());
+const CONFIG_NAME = { kind: v.picklist(CONFIG_KINDS), namespace: TEXT, name: TEXT };
+
+const DOCUMENT = v.object({
+  version: v.pipe(TEXT, v.value('1')),
+  dryRun: v.optional(TEXT),
+  errors: v.array(v.unknown()),
+});
+
+const PLAN = v.object({
+  server: v.fallback(v.optional(v.string()), undefined),
+  items: v.nullable(
+    v.array(
+      v.variant('action', [
+        v.object({ ...CONFIG_NAME, action: v.literal('keep') }),
+        v.object({ ...CONFIG_NAME, action: v.literal('delete'), uid: TEXT }),
+      ]),
+    ),
+    [],
+  ),
+  settings: v.object({
+    flags: v.record(v.picklist(VERDICT_FLAGS), FLAG_VALUES),
+    declared: v.optional(v.object({ objects: CONFIG_IDS, named: CONFIG_IDS })),
+    build: v.optional(v.object({ generated: NAMES, families: NAMES, others: NAMES, users: NAMES })),
+  }),
+});
 
 export async function readSavedPlan(path: string, args: Arguments, host: Host): Promise<SavedPlan> {
   const { name, text } = await readInputFile(path, '--plan', host);
-  const refusal: Refusal = (cause) =>
+  const refusal = (cause: string): Failure =>
     new Failure(`the plan in ${name} ${cause}. Nothing was changed. To save a new plan, use --dry-run -o json`);
-  const documents = parseDocuments(text, name);
-  const [plan] = documents;
-  if (
-    documents.length !== 1 ||
-    !isObject(plan) ||
-    numberAt(plan, 'version') !== 1 ||
-    !Array.isArray(plan.errors) ||
-    !('items' in plan)
-  )
-    throw refusal('is incomplete, or is not the output of a dry run');
-  if (plan.errors.length > 0) throw refusal('is from a run that failed');
-  if (plan.dryRun !== true && plan.dryRun !== 'true') throw refusal('is from a real run, not from a dry run');
-  if (!isObject(plan.settings) || !isObject(plan.settings.flags))
-    throw refusal('has no settings: it was saved by version 0.1 or by another command, or they were removed');
-  if (plan.items !== null && !Array.isArray(plan.items)) throw refusal('has an items field that is not a list');
+  const [document, ...others] = parseDocuments(text, name);
+  if (others.length > 0 || !v.is(DOCUMENT, document)) throw refusal('is incomplete, or is not the output of a dry run');
+  if (document.errors.length > 0) throw refusal('is from a run that failed');
+  if (String(document.dryRun) !== 'true') throw refusal('is from a real run, not from a dry run');
+  const parsed = v.safeParse(PLAN, document, { abortEarly: true });
+  // The library's own message would quote the value.
+  if (!parsed.success) throw refusal(`has a missing or invalid ${fieldOf(parsed.issues[0])}`);
 
-  const given = new Map([...flagsIn(plan.settings.flags, refusal), ...args.given]);
-  const declared = 'declared' in plan.settings ? declaredIn(plan.settings.declared, refusal) : undefined;
-  const build = 'build' in plan.settings ? buildIn(plan.settings.build, refusal) : undefined;
-  if (given.has('all') && !build) throw refusal('has the setting "all", but no settings.build');
-  return {
-    objects: objectsToDelete(arrayAt(plan, 'items'), refusal),
-    args: { ...args, given, flags: checkedFlags(args, given, refusal) },
-    declared,
-    build,
-    settings: {
-      flags: Object.fromEntries([...given].filter(([flag]) => VERDICT_FLAGS.includes(flag))),
-      declared,
-      build,
-    },
-    server: stringAt(plan, 'server'),
-  };
-}
+  const { server, items, settings } = parsed.output;
+  const saved = VERDICT_FLAGS.flatMap((flag) => (settings.flags[flag] ? [[flag, settings.flags[flag]] as const] : []));
+  // A switch reads any other word as "off".
+  const [unclear] =
+    saved.find(([flag, values]) => isSwitch(flag) && values.some((each) => !/^(true|false)$/.test(each))) ?? [];
+  if (unclear) throw refusal(`has a missing or invalid settings.flags.${unclear}`);
+  const given = new Map([...saved, ...args.given]);
+  if (given.has('all') && !settings.build) throw refusal('has a missing or invalid settings.build');
 
-/** An object that is listed twice is kept if either item says so. */
-function objectsToDelete(listed: readonly unknown[], refusal: Refusal): Reviewed[] {
-  const items = listed.map(withTextFields).map((item, index) => {
-    const object = configNameIn(item);
-    const uid = stringAt(item, 'uid');
-    const { action } = item;
-    if (action !== 'keep' && action !== 'delete')
-      throw refusal(`has an action other than "keep" or "delete" in item ${index + 1}`);
-    if (!object || (action === 'delete' && !uid))
-      throw refusal(`has a missing or invalid kind, namespace, name or uid in item ${index + 1}`);
-    return { ...object, id: idOf(object), uid: uid ?? '', action };
-  });
-  const kept = new Set(items.filter(({ action }) => action === 'keep').map(({ id }) => id));
-  return items.filter(({ id }) => !kept.has(id));
-}
-
-function flagsIn(saved: JsonObject, refusal: Refusal): [FlagName, string[]][] {
-  return Object.entries(saved).map(([flag, given]) => {
-    const name = VERDICT_FLAGS.find((each) => each === flag);
-    if (!name) throw refusal(`has the setting "${flag}", which is not allowed in a plan`);
-    const values = [given]
-      .flat()
-      .map((value) => (typeof value === 'string' ? value : typeof value === 'object' ? '' : JSON.stringify(value)));
-    // A switch reads any other word as "off".
-    const isSwitch = FLAGS.some((each) => each.name === name && each.value === undefined);
-    if (values.length === 0 || values.some((value) => (isSwitch ? !/^(true|false)$/.test(value) : value === '')))
-      throw refusal(`has an invalid value for the setting "${flag}"`);
-    return [name, values];
-  });
-}
-
-function checkedFlags({ command }: Arguments, given: Arguments['given'], refusal: Refusal): Arguments['flags'] {
+  // An object that is listed twice is kept if either item says so.
+  const kept = new Set(items.filter(({ action }) => action === 'keep').map(idOf));
+  const going = items.filter((item) => item.action === 'delete').filter((item) => !kept.has(idOf(item)));
   try {
-    return readFlags(command, given);
+    return {
+      objects: going.map((item) => ({ ...item, id: idOf(item) })),
+      args: { ...args, given, flags: readFlags(args.command, given) },
+      declared: settings.declared,
+      build: settings.build,
+      settings: { ...settings, flags: Object.fromEntries([...given].filter(([flag]) => VERDICT_FLAGS.includes(flag))) },
+      server,
+    };
   } catch (error) {
     throw error instanceof Failure ? refusal(`has an invalid setting (${error.message})`) : error;
   }
 }
 
-/** These names protect objects, so a list that was mangled must not read as an empty one. */
-function declaredIn(declared: unknown, refusal: Refusal): DeclaredNames {
-  const idsAt = (key: string): string[] => {
-    const ids = objectAt(declared)[key];
-    if (Array.isArray(ids) && ids.every(isId)) return ids;
-    throw refusal(`has a settings.declared.${key} that is not a list of objects`);
-  };
-  return { objects: idsAt('objects'), named: idsAt('named') };
+function fieldOf({ path = [] }: { path?: readonly { key: unknown }[] }): string {
+  return formatPath(path.map(({ key }) => (typeof key === 'number' ? key : String(key))));
 }
 
-function buildIn(build: unknown, refusal: Refusal): Build {
-  const listAt = (key: keyof Build): string[] => {
-    const items = objectAt(build)[key];
-    if (Array.isArray(items) && items.every((item) => typeof item === 'string')) return items;
-    throw refusal(`has a settings.build.${key} that is not a list of names`);
-  };
-  return {
-    generated: listAt('generated'),
-    families: listAt('families'),
-    others: listAt('others'),
-    users: listAt('users'),
-  };
-}
-
-function isId(id: unknown): id is string {
-  return typeof id === 'string' && /^[^/\s]+\/(ConfigMap|Secret)\/[^/\s]+$/.test(id);
-}
-
-/** An editor may drop the quotes around a namespace such as `2024`. */
-function withTextFields(item: unknown): JsonObject {
-  return Object.fromEntries(
-    Object.entries(objectAt(item)).map(([key, value]) => [key, typeof value === 'number' ? String(value) : value]),
-  );
+function isSwitch(flag: FlagName): boolean {
+  return FLAGS.some(({ name, value }) => name === flag && value === undefined);
 }
