@@ -1,6 +1,6 @@
 import { BACKUP_TYPE } from '../model/metadata-keys.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
-import { protectedTypeOf } from '../scan/generated.ts';
+import { protectedTypeOf } from '../tools/markers.ts';
 import { objectAt, type JsonObject } from '../util/json.ts';
 import type { Decrypt } from './encryption.ts';
 import type { Entry } from './format.ts';

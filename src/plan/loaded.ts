@@ -3,7 +3,7 @@ import { includesNamespace } from '../model/names.ts';
 import { isUnused, type Family, type KeepReason, type Plan } from '../model/plan.ts';
 import { matches } from '../model/selector.ts';
 import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
-import { isAddedByTool, loadedLabelAmong } from '../tools/registry.ts';
+import { isAddedByTool, loadedLabelAmong } from '../tools/markers.ts';
 
 export type Loader = Extract<KeepReason, { code: 'selected' }>['by'];
 
@@ -51,7 +51,7 @@ export function versionsToTouch({ verdicts }: Pick<Plan, 'verdicts'>, snapshot: 
     const staying = family.members.filter((object) => !unused.has(object));
     const current = family.declared[0] ?? staying.find(isWantedByTool) ?? staying[0];
     // For kapp an annotation is drift, which makes a new version.
-    if (!current || current.scheme === 'kapp' || current.apps.kapp !== undefined) continue;
+    if (!current || current.scheme === 'kapp' || 'kapp.k14s.io/app' in current.labels) continue;
     if (loaderOf(current, family, snapshot)) versions.set(family, current);
   }
   return versions;

@@ -59,45 +59,49 @@ function secondPass(
   const familyOf = new Map<string, Family>();
   for (const family of families)
     for (const { id } of family.members) if (graph.from.has(id) || graph.to.has(id)) familyOf.set(id, family);
-  /** The mentions by generated objects that stay. */
-  const standing = new Set<Reference>();
   const retirement = new Retirement(snapshot, policy);
-  const keepsWithoutUse = (reference: Reference): boolean =>
-    isDeclared(reference) || (reference.onlyKeeps === true && !snapshot.generated.has(reference.referrer.id));
-  const isSpokenFor = (object: Generated): boolean =>
-    referencesTo(snapshot, object).some(keepsWithoutUse) || retirement.isUndecided(object);
-  const mentionedFamilies = new Set(
-    unique(families.map(({ namesakes }) => namesakes)).filter((all) => all.some(isSpokenFor)),
+  const isFromGenerated = ({ referrer }: Reference): boolean => snapshot.generated.has(referrer.id);
+  const mayBeWanted = (object: Generated): boolean =>
+    retirement.isUndecided(object) ||
+    referencesTo(snapshot, object).some((each) => isDeclared(each) || (each.onlyKeeps && !isFromGenerated(each)));
+
+  // These two only grow: the mentions by generated objects that stay, and the base names that have a mentioned version.
+  const standingMentions = new Set<Reference>();
+  const mentionedBases = new Set(
+    unique(families.map(({ namesakes }) => namesakes)).filter((all) => all.some(mayBeWanted)),
   );
   const verdictFor = (object: Generated, family: Family): Verdict => {
     const references = referencesTo(snapshot, object).filter(
-      (reference) => standing.has(reference) || !snapshot.generated.has(reference.referrer.id),
+      (each) => !isFromGenerated(each) || standingMentions.has(each),
     );
-    const hasMentionedMember = mentionedFamilies.has(family.namesakes);
-    const finding = candidateIds.has(object.id) && retirement.findingOn(object, family, hasMentionedMember);
+    const isBaseNameMentioned = mentionedBases.has(family.namesakes);
+    const finding = candidateIds.has(object.id) && retirement.findingOn(object, family, isBaseNameMentioned);
     const retired = finding && 'evidence' in finding ? finding.evidence : undefined;
     const isOutsideBuild = retirement.isOutsideBuild(object);
-    return verdictOn({ object, family, references, hasMentionedMember, retired, isOutsideBuild, snapshot, policy });
+    return verdictOn({ object, family, references, isBaseNameMentioned, retired, isOutsideBuild, snapshot, policy });
   };
-
-  // An object is looked at again when something that stays comes to mention it, or one of its family.
-  const toLookAt = new Set(graph.from.keys());
-  const mentioned = new Set<string>();
-  for (const id of toLookAt) {
-    toLookAt.delete(id);
+  const mentionsThatStand = (id: string): readonly Reference[] => {
     const [object, family, mentions] = [snapshot.generated.get(id), familyOf.get(id), graph.from.get(id)];
-    if (!object || !family || !mentions) continue;
+    if (!object || !family || !mentions) return [];
     const { action, reasons } = verdictFor(object, family);
     const stays = action === 'keep' || !candidateIds.has(id);
-    for (const mention of mentions.filter(({ whileUsed }) => (whileUsed ? reasons.some(showsUse) : stays))) {
-      standing.add(mention);
-      const { target } = mention;
-      if (!mentioned.has(target)) toLookAt.add(target);
-      mentioned.add(target);
-      const relatives = familyOf.get(target)?.namesakes;
-      if (!relatives || mentionedFamilies.has(relatives)) continue;
-      mentionedFamilies.add(relatives);
-      for (const member of relatives) toLookAt.add(member.id);
+    // A copy is deleted with its source, so it keeps that source only if somebody wants the copy.
+    const isWanted = reasons.some(showsUse);
+    return mentions.filter(({ whileUsed: isFromCopyToSource }) => (isFromCopyToSource ? isWanted : stays));
+  };
+
+  // An object is judged again when something that stays first mentions it, or first mentions its base name.
+  const toJudge = [...graph.from.keys()];
+  const mentionedIds = new Set<string>();
+  for (let id = toJudge.pop(); id !== undefined; id = toJudge.pop()) {
+    for (const mention of mentionsThatStand(id)) {
+      standingMentions.add(mention);
+      if (!mentionedIds.has(mention.target)) toJudge.push(mention.target);
+      mentionedIds.add(mention.target);
+      const namesakes = familyOf.get(mention.target)?.namesakes;
+      if (!namesakes || mentionedBases.has(namesakes)) continue;
+      mentionedBases.add(namesakes);
+      for (const namesake of namesakes) toJudge.push(namesake.id);
     }
   }
 

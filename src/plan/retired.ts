@@ -61,12 +61,12 @@ export class Retirement {
     return this.deployersByKey.get(key)?.map(({ deployer }) => deployer) ?? [];
   }
 
-  findingOn(object: Generated, family: Family, hasMentionedMember: boolean): Finding | undefined {
+  findingOn(object: Generated, family: Family, isBaseNameMentioned: boolean): Finding | undefined {
     if (!this.policy.deleteRetired || this.declared.has(object.id)) return undefined;
     const final = this.policy.finalEvidence?.get(object.id);
     if (final) return { evidence: final };
     const findings = this.isOutsideBuild(object)
-      ? [this.byAll(family, hasMentionedMember)]
+      ? [this.byAll(family, isBaseNameMentioned)]
       : [
           this.byBuild(object, family),
           ...(object.tracking?.claims.flatMap((claim) => this.byTool(object, claim)) ?? []),
@@ -86,10 +86,10 @@ export class Retirement {
     };
   }
 
-  private byAll(family: Family, hasMentionedMember: boolean): Finding | undefined {
+  private byAll(family: Family, isBaseNameMentioned: boolean): Finding | undefined {
     if (this.withheldAll) return undefined;
     if (!this.abandoned.has(family)) this.abandoned.set(family, this.isNobodys(family));
-    return this.abandoned.get(family) && !hasMentionedMember ? this.ifApplied({ by: 'all' }) : undefined;
+    return this.abandoned.get(family) && !isBaseNameMentioned ? this.ifApplied({ by: 'all' }) : undefined;
   }
 
   private ifApplied(evidence: Evidence): Finding {

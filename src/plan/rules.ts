@@ -12,7 +12,7 @@ export interface Candidate {
   /** From the objects that stay. */
   references: readonly Reference[];
   /** A generated object that stays, a declared manifest, or a deploying tool that may still want it, names a namesake. */
-  hasMentionedMember: boolean;
+  isBaseNameMentioned: boolean;
   retired?: Evidence;
   /** Only `--all` makes it a candidate. */
   isOutsideBuild: boolean;
@@ -109,8 +109,8 @@ function first(
 }
 
 /** Whether `--delete-orphaned` takes the whole family. */
-function isAbandoned({ family, policy, hasMentionedMember }: Candidate): boolean {
-  return policy.deleteOrphaned && !family.isBaseNameInUse && !hasMentionedMember;
+function isAbandoned({ family, policy, isBaseNameMentioned }: Candidate): boolean {
+  return policy.deleteOrphaned && !family.isBaseNameInUse && !isBaseNameMentioned;
 }
 
 function isUnwanted(candidate: Candidate): boolean {

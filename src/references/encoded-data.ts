@@ -1,8 +1,10 @@
+// The forms in which an object holds text that cannot be searched as it is.
+import { promisify } from 'node:util';
 import { createContext, Script } from 'node:vm';
-import { gunzipSync } from 'node:zlib';
+import { gunzip, gunzipSync, type ZlibOptions } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import type { ConfigKind } from '../model/names.ts';
-import { objectAt, type JsonObject } from '../util/json.ts';
+import { objectAt, stringAt, type JsonObject } from '../util/json.ts';
 
 const MOST_BYTES = 32 * 2 ** 20;
 /** An object may hold hundreds of strings that each unpack to the limit. */
@@ -63,15 +65,62 @@ function windowSizeOf(frame: Buffer): number {
   return frame.readUIntLE(5 + dictionaryBytes, Math.min(sizeBytes, 6));
 }
 
-/** A ConfigMap or Secret with its encoded values in a form that can be searched. `unpacked` replaces some of its data. */
-export function decodeData(kind: ConfigKind, object: JsonObject, unpacked: JsonObject | undefined): JsonObject {
-  const encodedField = kind === 'Secret' ? 'data' : 'binaryData';
-  // The search unpacks a packed value when it gets there, so that only one is in memory at a time.
-  const decode = (base64: string): string =>
-    isPacked(base64) ? base64 : Buffer.from(base64, 'base64').toString('latin1');
-  const values = Object.entries(objectAt(object, encodedField))
-    .filter(([key]) => !(unpacked && kind === 'Secret' && key in unpacked))
-    .map(([key, value]): [string, unknown] => [key, typeof value === 'string' ? decode(value) : value]);
-  const decoded = encodedField in object ? { ...object, [encodedField]: Object.fromEntries(values) } : object;
-  return unpacked ? { ...decoded, data: { ...objectAt(decoded, 'data'), ...unpacked } } : decoded;
+/** A Helm release's JSON, or undefined if it cannot be had. */
+export interface HelmRelease {
+  json: Buffer | undefined;
+}
+
+export const UNDECODED_RELEASE = `the Helm release cannot be decoded, or is over ${MOST_BYTES / 2 ** 20} MiB`;
+
+/**
+ * A release is gzipped JSON under base64. It is searched and never parsed: that is several times faster, costs no
+ * more for odd shapes, and keeps the keys inside a Secret out of field paths.
+ */
+export function unpackRelease(kind: ConfigKind, object: JsonObject): HelmRelease {
+  const packed = releaseBytes(kind, object);
+  try {
+    return asRelease(isGzip(packed) ? gunzipSync(packed, limitsFor(packed)) : packed);
+  } catch {
+    return { json: undefined };
+  }
+}
+
+/** The same in the thread pool, while the next objects arrive (the benchmark `helm`). */
+export async function unpackReleaseAside(kind: ConfigKind, object: JsonObject): Promise<HelmRelease> {
+  const packed = releaseBytes(kind, object);
+  if (!isGzip(packed)) return asRelease(packed);
+  return promisify(gunzip)(packed, limitsFor(packed)).then(asRelease, () => ({ json: undefined }));
+}
+
+function releaseBytes(kind: ConfigKind, object: JsonObject): Buffer {
+  const value = stringAt(object, 'data', 'release') ?? '';
+  return Buffer.from(kind === 'Secret' ? Buffer.from(value, 'base64').toString('latin1') : value, 'base64');
+}
+
+function isGzip(bytes: Buffer): boolean {
+  return bytes.length > 4 && bytes[0] === 0x1f;
+}
+
+/** gzip ends with the unpacked size. A chunk that holds it all spares copying, and trips to the thread pool. */
+function limitsFor(packed: Buffer): ZlibOptions {
+  const statedSize = Math.min(packed.readUInt32LE(packed.length - 4), MOST_BYTES);
+  return { maxOutputLength: MOST_BYTES, chunkSize: Math.max(statedSize + 1, 64 * 1024) };
+}
+
+function asRelease(json: Buffer): HelmRelease {
+  const isVisible = (byte: number): boolean => byte > 0x20;
+  const ends = String.fromCharCode(json.find(isVisible) ?? 0, json.findLast(isVisible) ?? 0);
+  return { json: ends === '{}' ? json : undefined };
+}
+
+/** A ConfigMap or Secret with its encoded values in a form that can be searched. */
+export function decodeData(kind: ConfigKind, object: JsonObject, release: HelmRelease | undefined): JsonObject {
+  const field = kind === 'Secret' ? 'data' : 'binaryData';
+  const values = Object.entries(objectAt(object, field)).map(([key, value]): [string, unknown] => {
+    // The search unpacks a value when it gets there, so that only one is in memory at a time.
+    const isLeft = typeof value !== 'string' || isPacked(value) || (release && key === 'release');
+    return [key, isLeft ? value : Buffer.from(value, 'base64').toString('latin1')];
+  });
+  const decoded = field in object ? { ...object, [field]: Object.fromEntries(values) } : object;
+  return release ? { ...decoded, data: { ...objectAt(decoded, 'data'), release: release.json } } : decoded;
 }

@@ -1,14 +1,14 @@
 import { formatPath } from '../model/field-path.ts';
-import type { OwnObject } from '../tools/tool.ts';
+import type { Inventory } from '../tools/deployer.ts';
 import type { JsonObject } from '../util/json.ts';
 import { possibleMentionsIn, type PossibleMentions } from './mentions.ts';
 
 /** Searches an object of a deploying tool, and tells the entries of its inventory from its other mentions. */
-export function mentionsInOwnObject(object: JsonObject, own: OwnObject, endings: RegExp): PossibleMentions {
-  const { searched = object, inventoryAt, wanted = [] } = own;
+export function mentionsInInventory(object: JsonObject, inventory: Inventory, endings: RegExp): PossibleMentions {
+  const { searched = object, listedAt, wanted = [] } = inventory;
   const result = possibleMentionsIn(searched, endings);
   for (const mention of result.mentions)
-    if (inventoryAt !== undefined && mention.field.startsWith(inventoryAt)) mention.inventory = {};
+    if (listedAt !== undefined && mention.field.startsWith(listedAt)) mention.inventory = {};
 
   const found = possibleMentionsIn({ entries: wanted.map(({ content }) => content) }, endings);
   for (const mention of found.mentions) {

@@ -1,8 +1,7 @@
 import { CONFIG_KINDS, isBuiltIn, isNamespaceName, type ConfigKind } from '../model/names.ts';
 import { fromLabelSelector, readSelector, type Selector } from '../model/selector.ts';
 import type { LabelConsumer, Referrer } from '../model/snapshot.ts';
-import { consumersIn } from '../tools/registry.ts';
-import type { Settings } from '../tools/tool.ts';
+import { consumersIn, type Settings } from '../tools/sidecar.ts';
 import { arrayAt, at, isObject, stringAt, type JsonObject } from '../util/json.ts';
 
 export interface FoundConsumer extends LabelConsumer {

@@ -1,6 +1,6 @@
 import { groupKindOf, idOf, isBuiltIn, resourceOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
-import { managerOf } from '../tools/registry.ts';
+import { managerOf } from '../tools/markers.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 
 export function referrerOf(

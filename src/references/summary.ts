@@ -4,11 +4,13 @@ import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
 import { configKindOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
 import { wishesIn, type Wishes } from '../model/wishes.ts';
-import { copyingOf, packingOf, readOwnObject } from '../tools/registry.ts';
-import type { Copying, Settings, Unpacked } from '../tools/tool.ts';
+import { copyingOf, type Copying } from '../tools/copiers.ts';
+import { inventoryIn } from '../tools/inventories.ts';
+import { isHelmRelease } from '../tools/markers.ts';
+import type { Settings } from '../tools/sidecar.ts';
 import { at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
-import { decodeData } from './encoded-data.ts';
-import { mentionsInOwnObject } from './inventory.ts';
+import { decodeData, UNDECODED_RELEASE, unpackRelease, type HelmRelease } from './encoded-data.ts';
+import { mentionsInInventory } from './inventory.ts';
 import { knownKind } from './known-kinds.ts';
 import { labelConsumersIn, type FoundConsumer } from './label-consumers.ts';
 import { possibleMentionsIn, type PossibleMentions } from './mentions.ts';
@@ -42,7 +44,7 @@ export interface Summary extends PossibleMentions {
 
 interface Helps {
   /** Spares unpacking the object here. */
-  unpacked?: Unpacked;
+  release?: HelmRelease;
   settings?: Settings;
 }
 
@@ -55,11 +57,11 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
   const referrer = referrerOf(type, object, known.role ?? 'other');
   const typedNames = typedNamesIn(object, known);
   const configKind = configKindOf(type);
-  const packing = configKind && packingOf(object);
-  const unpacked = packing && (helps.unpacked ?? packing.unpack(configKind, object));
-  const searched = configKind ? decodeData(configKind, object, packing && { [packing.key]: unpacked?.json }) : object;
-  const own = packing ? { inventoryAt: 'data' } : type.group ? readOwnObject(object, referrer) : undefined;
-  const found = own ? mentionsInOwnObject(searched, own, endings) : possibleMentionsIn(searched, endings);
+  const release =
+    configKind && isHelmRelease(object) ? (helps.release ?? unpackRelease(configKind, object)) : undefined;
+  const searched = configKind ? decodeData(configKind, object, release) : object;
+  const inventory = release ? { listedAt: 'data' } : inventoryIn(object, referrer);
+  const found = inventory ? mentionsInInventory(searched, inventory, endings) : possibleMentionsIn(searched, endings);
 
   // A typed field, and its echo in last-applied, says exactly what it names; as a mention it would name more.
   const mentions = found.mentions.filter(
@@ -81,9 +83,13 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
     runsOn: revisionOfPod(object, referrer),
     historyLimit: numberAt(object, 'spec', 'revisionHistoryLimit'),
     paramKind: stringAt(object, 'spec', 'paramKind', 'kind'),
-    deployer: own?.deployer && { ...own.deployer, id: referrer.id, type: { group: type.group, kind: type.kind } },
+    deployer: inventory?.deployer && {
+      ...inventory.deployer,
+      id: referrer.id,
+      type: { group: type.group, kind: type.kind },
+    },
     wishes: type.kind === 'Namespace' && !type.group ? wishesIn(objectAt(object, 'metadata')) : undefined,
-    problem: packing && unpacked?.json === undefined ? packing.problem : found.problem,
+    problem: release && !release.json ? UNDECODED_RELEASE : found.problem,
   };
   return { details, typedNames, mentions, namespaces: found.namespaces, copying: configKind && copyingOf(object) };
 }

@@ -2,10 +2,11 @@ import { markOf } from '../cluster/api/marks.ts';
 import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION } from '../model/metadata-keys.ts';
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { hasRequiredLabel, type Selector } from '../model/selector.ts';
-import type { Generated, Ownership, ProtectedType } from '../model/snapshot.ts';
+import type { Generated, Ownership } from '../model/snapshot.ts';
 import { wishesIn } from '../model/wishes.ts';
 import type { Scheme } from '../plan/schemes.ts';
-import { appsOf, copyingOf, protectedTypeByTool, trackingOf } from '../tools/registry.ts';
+import { copyingOf } from '../tools/copiers.ts';
+import { appsOf, protectedTypeOf, trackingOf } from '../tools/markers.ts';
 import { sum } from '../util/collections.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
 import { parseTime } from '../util/units.ts';
@@ -104,9 +105,4 @@ function ownershipOf(metadata: JsonObject): Ownership | undefined {
   if (metadata.deletionTimestamp) return { by: 'deletion' };
   if (owner) return { by: 'owner', kind: groupKindOf(owner).kind, name: stringAt(owner, 'name') ?? '' };
   return finalizer === undefined ? undefined : { by: 'finalizer', finalizer };
-}
-
-export function protectedTypeOf(object: JsonObject): ProtectedType | undefined {
-  if (object.type === 'kubernetes.io/service-account-token') return 'a service-account token';
-  return object.type === 'bootstrap.kubernetes.io/token' ? 'a bootstrap token' : protectedTypeByTool(object);
 }

@@ -16,11 +16,11 @@ import { hasRequiredLabel, type Labels } from '../model/selector.ts';
 import { isSameVersion, type Generated, type Reference, type Referrer, type Snapshot } from '../model/snapshot.ts';
 import { endingsOf } from '../plan/schemes.ts';
 import { possibleOriginsOf, sourcesOf, type Origin } from '../references/copies.ts';
+import type { HelmRelease } from '../references/encoded-data.ts';
 import { NameIndex } from '../references/name-index.ts';
 import { danglingReferencesIn, referencesIn } from '../references/resolve.ts';
 import { summarize, type Details, type Summary } from '../references/summary.ts';
-import { settingsIn } from '../tools/registry.ts';
-import type { Settings, Unpacked } from '../tools/tool.ts';
+import { settingsIn, type Settings } from '../tools/sidecar.ts';
 import { sharing } from '../util/collections.ts';
 import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
@@ -50,7 +50,7 @@ export interface Searched {
 export function configReader(
   scope: Scope,
   earlier?: Snapshot,
-): (kind: ConfigKind, object: JsonObject, unpacked?: Unpacked) => Config {
+): (kind: ConfigKind, object: JsonObject, release?: HelmRelease) => Config {
   const endings = endingsOf(scope.schemes);
   const sharedLabels = sharing<Labels>();
   const sharedKeys = sharing<Generated['keys']>();
@@ -62,13 +62,13 @@ export function configReader(
       ?.flatMap(({ typedNames }) => typedNames.filter(({ via }) => via === 'declared'))
       .map(({ name }) => name),
   );
-  return (kind, object, unpacked) => {
+  return (kind, object, release) => {
     if (object.type === BACKUP_TYPE) {
       // It names all that it holds, and needs none of it.
       const { namespace = '', name = '' } = stringMapAt(object, 'metadata');
       return { id: idOf({ kind, namespace, name }), isLabeledOnly: false, origins: [] };
     }
-    const summary = summarize({ group: '', kind }, object, endings, { unpacked });
+    const summary = summarize({ group: '', kind }, object, endings, { release });
     const { id, name } = summary.details.referrer;
     const known = earlier?.generated.get(id);
     const isUnchanged = known && isSameVersion(known, objectAt(object, 'metadata'));

@@ -5,13 +5,12 @@ import type { FieldPath } from '../model/field-path.ts';
 import { CONFIG_KINDS, idOf, type ConfigKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
 import { arrayAt, at, isObject, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
-import { authorOf } from './author.ts';
-import { ANY_VALUE, type Entry, type OwnObject, type Tool } from './tool.ts';
+import { authorOf, type Inventory, type InventoryEntry } from './deployer.ts';
 
-const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+export const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 /** Argo CD 2 tracks by a label, and its Helm chart chooses the first of these. */
-const INSTANCE_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];
-const NO_PRUNING = /\bPrune=(false|confirm)\b/;
+export const INSTANCE_LABELS = ['argocd.argoproj.io/instance', 'app.kubernetes.io/instance'];
+export const NO_PRUNING = /\bPrune=(false|confirm)\b/;
 /** With `Replace=true` it names no field manager, so the server takes the name of the program. */
 const FIELD_MANAGERS = ['argocd-controller', 'argocd', 'argocd-application-controller'];
 
@@ -19,16 +18,7 @@ const RESOURCES = ['status', 'resources'];
 const LAST_OPERATION = ['status', 'operationState', 'operation'];
 const LAST_SYNC = ['status', 'operationState', 'syncResult', 'resources'];
 
-export const argoCd: Tool = {
-  addedLabels: INSTANCE_LABELS,
-  tracksBy: Object.fromEntries([TRACKING_ID, ...INSTANCE_LABELS].map((key) => [key, ANY_VALUE])),
-  keepsBy: { 'argocd.argoproj.io/sync-options': NO_PRUNING },
-  loadsLabels: ['argocd.argoproj.io/secret-type'],
-  claimOn,
-  kinds: { 'Application.argoproj.io': readApplication },
-};
-
-function claimOn(kind: ConfigKind, metadata: JsonObject): Claim | undefined {
+export function argoClaimOn(kind: ConfigKind, metadata: JsonObject): Claim | undefined {
   const trackingId = stringAt(metadata, 'annotations', TRACKING_ID);
   const [app, ...rest] =
     trackingId?.split(':') ?? INSTANCE_LABELS.flatMap((key) => stringAt(metadata, 'labels', key) ?? []);
@@ -45,7 +35,7 @@ function claimOn(kind: ConfigKind, metadata: JsonObject): Claim | undefined {
   };
 }
 
-function readApplication(app: JsonObject, { namespace, name }: Referrer): OwnObject {
+export function readApplication(app: JsonObject, { namespace, name }: Referrer): Inventory {
   const title = `Argo CD app ${name}`;
   const unsettled = whyUnsettled(app);
   const listed = arrayAt(app, ...RESOURCES);
@@ -72,8 +62,12 @@ function readApplication(app: JsonObject, { namespace, name }: Referrer): OwnObj
   };
 }
 
-function wantedBy(app: JsonObject, title: string, isSettled: boolean): Entry[] {
-  const entriesAt = (path: FieldPath & string[], isWanted: (entry: unknown) => boolean, words: string): Entry[] =>
+function wantedBy(app: JsonObject, title: string, isSettled: boolean): InventoryEntry[] {
+  const entriesAt = (
+    path: FieldPath & string[],
+    isWanted: (entry: unknown) => boolean,
+    words: string,
+  ): InventoryEntry[] =>
     arrayAt(app, ...path).flatMap((content, index) => {
       if (!isWanted(content)) return [];
       const wording = isUncompared(content) ? title.replace('Argo CD', 'Argo CD cannot compare') : words;

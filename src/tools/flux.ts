@@ -1,37 +1,14 @@
 // Flux sets `Ready` to Unknown before it applies, replaces its inventory afterward, and sets `Ready` last.
 import type { Claim } from '../model/deployment.ts';
-import { isNamespaceName, type ConfigKind } from '../model/names.ts';
+import { isNamespaceName } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
-import { authorOf } from './author.ts';
-import { ANY_VALUE, type OwnObject, type Tool } from './tool.ts';
+import { authorOf, type Inventory } from './deployer.ts';
 
 const GROUP = 'kustomize.toolkit.fluxcd.io';
 const ENTRIES = ['status', 'inventory', 'entries'];
 
-export const flux: Tool = {
-  addedLabels: ['*.toolkit.fluxcd.io/*', '*fluxcd.controlplane.io/*'],
-  tracksBy: {
-    [`${GROUP}/name`]: ANY_VALUE,
-    'helm.toolkit.fluxcd.io/name': ANY_VALUE,
-    'resourceset.fluxcd.controlplane.io/name': ANY_VALUE,
-    'resourceset.fluxcd.controlplane.io/namespace': ANY_VALUE,
-  },
-  keepsBy: {
-    [`${GROUP}/prune`]: /^disabled$/i,
-    [`${GROUP}/reconcile`]: /^disabled$/i,
-    [`${GROUP}/ssa`]: /^ignore$/i,
-    'fluxcd.controlplane.io/prune': /^disabled$/i,
-  },
-  claimOn,
-  kinds: {
-    [`Kustomization.${GROUP}`]: readKustomization,
-    'HelmRelease.helm.toolkit.fluxcd.io': readInventory,
-    'ResourceSet.fluxcd.controlplane.io': readInventory,
-  },
-};
-
-function claimOn(_kind: ConfigKind, metadata: JsonObject): Claim | undefined {
+export function fluxClaimOn(metadata: JsonObject): Claim | undefined {
   const [namespace, name] = ['namespace', 'name'].map((key) => stringAt(metadata, 'labels', `${GROUP}/${key}`));
   if (!namespace || !name) return undefined;
   const { author, isCertain } = authorOf(metadata, ['kustomize-controller']);
@@ -45,7 +22,7 @@ function claimOn(_kind: ConfigKind, metadata: JsonObject): Claim | undefined {
 }
 
 /** An entry's id reads `NAMESPACE_NAME_GROUP_KIND`. */
-function readInventory(object: JsonObject, { kind, name }: Referrer): OwnObject {
+export function readFluxInventory(object: JsonObject, { kind, name }: Referrer): Inventory {
   const wanted = arrayAt(object, ...ENTRIES).map((content, index) => {
     const [namespace = '', ...rest] = stringAt(content, 'id')?.split('_') ?? [];
     const isExact = rest.length >= 3 && isNamespaceName(namespace);
@@ -60,9 +37,9 @@ function readInventory(object: JsonObject, { kind, name }: Referrer): OwnObject 
   return { wanted, searched: wanted.length > 0 ? { ...object, status } : object };
 }
 
-function readKustomization(object: JsonObject, referrer: Referrer): OwnObject {
+export function readKustomization(object: JsonObject, referrer: Referrer): Inventory {
   const { namespace, name } = referrer;
-  const inventory = readInventory(object, referrer);
+  const inventory = readFluxInventory(object, referrer);
   const deployer = {
     title: `Flux Kustomization ${name}`,
     keys: [`flux ${namespace}/${name}`],

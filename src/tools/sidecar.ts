@@ -2,19 +2,26 @@
 import { CONFIG_KINDS, idOf, isNamespaceName, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { readSelector } from '../model/selector.ts';
 import type { LabelConsumer, Referrer } from '../model/snapshot.ts';
-import { arrayAt, at, stringAt } from '../util/json.ts';
-import type { Settings, Tool } from './tool.ts';
+import { arrayAt, at, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 
-export const sidecar: Tool = {
-  loadsLabels: ['grafana_dashboard', 'grafana_datasource', 'grafana_alert', 'loki_rule'],
-  settingKeys: /label/i,
-  consumersIn,
-};
+/** By the id of a ConfigMap or Secret, the entries of its data that a container's `LABEL` may come from. */
+export type Settings = ReadonlyMap<string, Readonly<Record<string, string>>>;
 
+const LONGEST_SETTING = 2000;
 const UNKNOWN = Symbol('unknown');
 const REF_PREFIX: Record<ConfigKind, string> = { ConfigMap: 'configMap', Secret: 'secret' };
 
-function consumersIn(container: unknown, referrer: Referrer, settings: Settings): LabelConsumer[] {
+/** All the rest of an object's data is dropped on arrival. */
+export function settingsIn(kind: ConfigKind, object: JsonObject): Record<string, string> | undefined {
+  let settings: Record<string, string> | undefined;
+  for (const [key, value] of Object.entries(objectAt(object, 'data'))) {
+    if (typeof value !== 'string' || value.length > LONGEST_SETTING || !/label/i.test(key)) continue;
+    (settings ??= {})[key] = kind === 'Secret' ? Buffer.from(value, 'base64').toString() : value;
+  }
+  return settings;
+}
+
+export function consumersIn(container: unknown, referrer: Referrer, settings: Settings): LabelConsumer[] {
   return labelsOf(container, referrer, settings).flatMap((label): LabelConsumer[] => {
     const consumer = { referrer, kinds: CONFIG_KINDS, namespaces: namespacesOf(container, referrer) };
     if (label === UNKNOWN) return [{ ...consumer, selector: [], isGuess: true }];

@@ -12,7 +12,7 @@ import {
   type ConfigKind,
 } from '../../model/names.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import type { Settings } from '../../tools/tool.ts';
+import type { Settings } from '../../tools/sidecar.ts';
 import { unique } from '../../util/collections.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { cancelling, whenReady } from '../../util/waiting.ts';

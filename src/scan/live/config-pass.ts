@@ -1,6 +1,7 @@
 import type { ConfigKind } from '../../model/names.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { packingOf } from '../../tools/registry.ts';
+import { unpackReleaseAside } from '../../references/encoded-data.ts';
+import { isHelmRelease } from '../../tools/markers.ts';
 import { stringAt, type JsonObject } from '../../util/json.ts';
 import { whenReady } from '../../util/waiting.ts';
 import { lengthOf } from '../generated.ts';
@@ -49,8 +50,8 @@ export class ConfigPass {
   }
 
   read(kind: ConfigKind, object: JsonObject): Config | Promise<Config> {
-    const packing = packingOf(object);
-    if (!packing && lengthOf(object.data) < LARGE_DATA) return this.readConfig(kind, object);
+    const isRelease = isHelmRelease(object);
+    if (!isRelease && lengthOf(object.data) < LARGE_DATA) return this.readConfig(kind, object);
     const version = ['uid', 'resourceVersion'].map((field) => stringAt(object, 'metadata', field)).join();
     const remember = (config: Config): Config => {
       if (!this.isOverBudget) this.large.set(version, config);
@@ -58,7 +59,7 @@ export class ConfigPass {
     };
     const known = this.known?.get(version);
     if (known) return remember(known);
-    return whenReady(packing?.unpackAside(kind, object), (unpacked) =>
+    return whenReady(isRelease ? unpackReleaseAside(kind, object) : undefined, (unpacked) =>
       remember(this.readConfig(kind, object, unpacked)),
     );
   }

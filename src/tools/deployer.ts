@@ -1,7 +1,31 @@
-import type { Claim } from '../model/deployment.ts';
+// What the readers of deploying tools have in common.
+import type { Claim, Deployer } from '../model/deployment.ts';
+import type { FieldPath } from '../model/field-path.ts';
 import { FIELD_MANAGER, LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
 import { arrayAt, at, objectAt, type JsonObject } from '../util/json.ts';
 import { parseTime } from '../util/units.ts';
+
+/** How to read an object in which a tool lists others. */
+export interface Inventory {
+  /** The part that is searched like any other object's. By default, all of it. */
+  searched?: JsonObject;
+  /** The start of the fields there that only list what was deployed. */
+  listedAt?: string;
+  /** The entries that the tool wants. They are left out of `searched`. */
+  wanted?: readonly InventoryEntry[];
+  deployer?: Omit<Deployer, 'id' | 'type'>;
+}
+
+export interface InventoryEntry {
+  path: FieldPath;
+  content: unknown;
+  /** The only namespace that it counts in. Without one, it is a mention like any other. */
+  namespace?: string;
+  /** Why the object stays, as in `wanted by Argo CD app shop`. */
+  wording: string;
+  /** The tool may still want it, which does not show that its family is in use. */
+  onlyKeeps?: boolean;
+}
 
 /** Whether one of a tool's field managers wrote the object, and no other has applied it since. */
 export function authorOf(metadata: JsonObject, managers: readonly string[]): Pick<Claim, 'author' | 'isCertain'> {
