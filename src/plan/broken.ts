@@ -6,7 +6,7 @@ import { compareText } from '../util/collections.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
 import { baseIdOf } from './families.ts';
 import type { Scheme } from './schemes.ts';
-import { selectsNamespace } from './selection.ts';
+import { selectsNamespace } from './plan.ts';
 
 /** A pod spec that needs an object which does not exist. */
 export interface Breakage {

@@ -1,6 +1,6 @@
 // Which generated object names which. The verdict asks it what stays, and the sweep what to delete first.
 import type { MentionGraph } from '../model/plan.ts';
-import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
+import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { append } from '../util/collections.ts';
 
 export function mentionGraphOf({ references, generated }: Snapshot): MentionGraph {
@@ -17,11 +17,7 @@ export function mentionGraphOf({ references, generated }: Snapshot): MentionGrap
 }
 
 /** These ids, and all that they name at any depth, through the mentions that count. */
-export function reachedFrom(
-  graph: MentionGraph,
-  ids: Iterable<string>,
-  counts: (mention: Reference) => boolean,
-): Set<string> {
+function reachedFrom(graph: MentionGraph, ids: Iterable<string>, counts: (mention: Reference) => boolean): Set<string> {
   const reached = new Set(ids);
   // A set's iterator also visits what is added on the way.
   for (const id of reached)
@@ -96,4 +92,22 @@ function cyclesAmong<T>(nodes: readonly T[], next: (node: T) => T[]): T[][] {
     }
   }
   return components;
+}
+
+/**
+ * An object is referenced if it is declared, if something that is not generated names it, or if a referenced object
+ * does. Gives, for any object, the references that make it so.
+ */
+export function findUses(snapshot: Snapshot, graph: MentionGraph): (object: Generated) => Reference[] {
+  const counts = ({ onlyKeeps }: Reference): boolean => !onlyKeeps;
+  const referencesOf = (id: string): Reference[] => referencesTo(snapshot, { id }).filter(counts);
+  // A manifest keeps what it names, but until it is applied it says nothing about what is in use.
+  const isDirectUse = ({ referrer, via }: Reference): boolean =>
+    referrer.role === 'declared' ? via === 'declared' : !snapshot.generated.has(referrer.id);
+  const directlyUsed = [...graph.from.keys()].filter((id) => referencesOf(id).some(isDirectUse));
+  const referenced = reachedFrom(graph, directlyUsed, counts);
+  return (object) =>
+    referencesTo(snapshot, object).filter(
+      (each) => counts(each) && (isDirectUse(each) || referenced.has(each.referrer.id)),
+    );
 }

@@ -1,10 +1,17 @@
-import { toDelete, type Family, type MentionGraph, type Policy, type Verdict } from '../model/plan.ts';
+import {
+  isUnused,
+  toDelete,
+  type Family,
+  type KeepReason,
+  type MarkChange,
+  type MentionGraph,
+  type Policy,
+  type Verdict,
+} from '../model/plan.ts';
 import { isDeclared, referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { unique } from '../util/collections.ts';
 import { familiesOf } from './families.ts';
-import { graceReason, isDue } from './grace.ts';
-import { mentionGraphOf } from './mention-graph.ts';
-import { findUses } from './referenced.ts';
+import { findUses, mentionGraphOf } from './mention-graph.ts';
 import { Retirement } from './retired.ts';
 import { showsUse, verdictOn } from './rules.ts';
 
@@ -108,4 +115,27 @@ function secondPass(
   return families.flatMap((family) =>
     family.members.filter(({ id }) => candidateIds.has(id)).map((object) => verdictFor(object, family)),
   );
+}
+
+/** Whether `--grace` lets an unused object go. */
+function isDue({ mark }: Generated, grace: number, now: number): boolean {
+  return mark?.since !== undefined && Math.max(0, now - mark.since) >= grace;
+}
+
+function graceReason({ mark }: Generated, grace: number, now: number): KeepReason {
+  if (mark?.since === undefined) return { code: 'grace', grace };
+  return { code: 'grace', grace, dueAt: mark.since + grace, remaining: Math.max(0, mark.since + grace - now) };
+}
+
+/** What is unused gets a mark, and what another rule keeps loses its mark. */
+export function markChangesFor(verdicts: readonly Verdict[]): MarkChange[] {
+  return verdicts.flatMap((verdict): MarkChange[] => {
+    const { object, family } = verdict;
+    const isRight = isUnused(verdict) ? object.mark?.since !== undefined : object.mark === undefined;
+    if (isRight) return [];
+    const keepsOrder = family.namesakes.some(
+      (other) => other !== object && other.firstCreatedAt === object.firstCreatedAt,
+    );
+    return [{ object, change: isUnused(verdict) ? 'mark' : 'unmark', keepsOrder }];
+  });
 }

@@ -1,14 +1,21 @@
-import { resourceOf } from '../model/names.ts';
-import type { Dropped, Plan, Policy, Selection, Verdict } from '../model/plan.ts';
+import { includesNamespace, resourceOf } from '../model/names.ts';
+import {
+  toDelete,
+  type Dropped,
+  type MentionGraph,
+  type Plan,
+  type Policy,
+  type Selection,
+  type Verdict,
+} from '../model/plan.ts';
+import { matches } from '../model/selector.ts';
 import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
 import { groupBy } from '../util/collections.ts';
-import { baseIdOf, splitByGenerator } from './families.ts';
-import { markChangesFor } from './grace.ts';
-import { mentionGraphOf } from './mention-graph.ts';
-import { withinNamespaceLimit } from './namespace-limit.ts';
-import { judge } from './needed.ts';
+import { matchesWildcard } from '../util/wildcard.ts';
+import { baseIdOf, newestFirst, splitByGenerator } from './families.ts';
+import { groupsOf, mentionGraphOf, type Group } from './mention-graph.ts';
+import { judge, markChangesFor } from './needed.ts';
 import { LEFT_OUT_BY_ALL, showsUse } from './rules.ts';
-import { leftOutBy } from './selection.ts';
 
 export function makePlan(snapshot: Snapshot, selection: Selection, policy: Policy): Plan {
   const candidates = candidatesIn(snapshot, selection, policy);
@@ -86,5 +93,52 @@ export function needsOtherNamespaces(snapshot: Snapshot, selection: Selection, p
       family.orphaned ||
       (family.limit.from === 'default' && family.withinLimit.size > 0) ||
       referencesTo(snapshot, object).some(({ far }) => far),
+  );
+}
+
+/** The first part of the selection that leaves an object out. A candidate has none, and under `-k` is in the build's own family. */
+export function leftOutBy(
+  object: Generated,
+  selection: Selection,
+): 'namespace' | 'kinds' | 'declared' | 'plan' | 'family' | 'selector' | undefined {
+  const { id, uid, namespace, kind, family, labels } = object;
+  const { families, declared, reviewed } = selection;
+  if (!selectsNamespace(selection, namespace)) return 'namespace';
+  if (!selection.kinds.includes(kind)) return 'kinds';
+  if (declared && !declared.has(baseIdOf(object))) return 'declared';
+  if (reviewed && reviewed.get(id)?.uid !== uid) return 'plan';
+  if (families.length > 0 && !families.some((pattern) => matchesWildcard(pattern, family))) return 'family';
+  return matches(selection.selector, labels) ? undefined : 'selector';
+}
+
+export function selectsNamespace({ namespaces, excludedNamespaces }: Selection, namespace: string): boolean {
+  return (
+    includesNamespace(namespaces, namespace) &&
+    !excludedNamespaces.some((pattern) => matchesWildcard(pattern, namespace))
+  );
+}
+
+/**
+ * Lets the oldest go in each namespace, each after all that names it, and defers the rest. A cycle that is larger
+ * than the limit goes whole where nothing else has, or no run would ever take it.
+ */
+function withinNamespaceLimit(verdicts: readonly Verdict[], graph: MentionGraph, namespaceLimit: number): Verdict[] {
+  const oldestFirst = toDelete({ verdicts }).sort((a, b) => newestFirst(b, a));
+  const used = new Map<string, number>();
+  const going = new Set<Group>();
+  for (const group of namespaceLimit > 0 ? groupsOf(graph, oldestFirst) : []) {
+    const shares = [...groupBy(group.objects, ({ namespace }) => namespace)];
+    const fits = shares.every(
+      ([namespace, { length }]) => !used.has(namespace) || (used.get(namespace) ?? 0) + length <= namespaceLimit,
+    );
+    if (!fits || !group.namers.every((namer) => going.has(namer))) continue;
+    going.add(group);
+    for (const [namespace, { length }] of shares) used.set(namespace, (used.get(namespace) ?? 0) + length);
+  }
+  const allowed = new Set([...going].flatMap(({ objects }) => objects));
+  return verdicts.map((verdict) =>
+    verdict.action === 'keep' || allowed.has(verdict.object)
+      ? verdict
+      : { ...verdict, action: 'keep', reasons: [{ code: 'deferred', namespaceLimit }] },
   );
 }

@@ -2,7 +2,7 @@ import { isIdleHistory } from '../model/history.ts';
 import { idOf } from '../model/names.ts';
 import type { DeleteReason, Evidence, Family, KeepCode, KeepReason, Limit, Policy, Verdict } from '../model/plan.ts';
 import { isDeclared, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
-import { isChosen } from './limits.ts';
+import { isChosen } from './families.ts';
 import { loaderOf } from './loaded.ts';
 
 /** What a rule may look at. */

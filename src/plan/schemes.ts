@@ -1,7 +1,8 @@
+import { createHash } from 'node:crypto';
+import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
 import type { ConfigKind } from '../model/names.ts';
-import { unique } from '../util/collections.ts';
-import { at, type JsonObject } from '../util/json.ts';
-import { hashesTo } from './content-hash.ts';
+import { compareText, unique } from '../util/collections.ts';
+import { at, objectAt, parseJson, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
 
 export interface Scheme {
   name: string;
@@ -52,4 +53,92 @@ export function endingsOf(schemes: readonly Scheme[]): RegExp {
   const suffixes = unique(schemes.map(({ suffix }) => suffix));
   if (suffixes.includes(undefined)) return /[a-z0-9](?![A-Za-z0-9])/g;
   return new RegExp(`-(?:${suffixes.join('|') || '(?!)'})(?![A-Za-z0-9])`, 'y');
+}
+
+type Values = Record<string, string>;
+
+/** Whether kustomize, of any version, or `kubectl create --append-hash` gives this content this suffix. */
+export function hashesTo(suffix: string, kind: ConfigKind, base: string, object: JsonObject): boolean {
+  for (const text of hashedTexts(kind, base, object)) {
+    if (suffixOf(text) === suffix) return true;
+    const olderText = withLongEscapes(text);
+    if (olderText !== text && suffixOf(olderText) === suffix) return true;
+  }
+  return false;
+}
+
+function* hashedTexts(kind: ConfigKind, base: string, object: JsonObject): Generator<string> {
+  const data = stringMapAt(object, 'data');
+  const binaryData = stringMapAt(object, 'binaryData');
+  const type = stringAt(object, 'type') ?? 'Opaque';
+  // Today's kustomize hashes no name and wrapped base64; the others hash the base name and plain base64.
+  for (const [name, base64] of [
+    ['', wrapped],
+    ['', unchanged],
+    [base, unchanged],
+  ] as const) {
+    const head = Object.keys(binaryData).length > 0 ? `"binaryData":${goMap(base64(binaryData))},` : '';
+    const forms =
+      Object.keys(data).length > 0 ? [goMap(kind === 'Secret' ? base64(data) : data)] : ['""', '{}', 'null'];
+    const tails = kind === 'Secret' ? typesHashedFor(type).map((each) => `,"type":${goString(each)}`) : [''];
+    for (const form of forms) {
+      for (const tail of tails) yield `{${head}"data":${form},"kind":"${kind}","name":${goString(name)}${tail}}`;
+    }
+  }
+  if (kind === 'Secret') yield* withStringData(data, type, object);
+}
+
+/** Generator plugins such as KSOPS write `stringData`, which is hashed as it is, and which the server moves to `data`. */
+function* withStringData(data: Values, type: string, object: JsonObject): Generator<string> {
+  const applied = parseJson(stringAt(object, 'metadata', 'annotations', LAST_APPLIED_ANNOTATION) ?? '');
+  for (const plainKeys of [data, objectAt(applied, 'stringData')]) {
+    const entries = Object.entries(data);
+    const plain = entries
+      .filter(([key]) => Object.hasOwn(plainKeys, key))
+      .map(([key, value]): [string, string] => [key, Buffer.from(value, 'base64').toString()]);
+    const encoded = entries.filter(([key]) => !Object.hasOwn(plainKeys, key));
+    if (plain.length === 0) continue;
+    const stringData = goMap(Object.fromEntries(plain));
+    for (const form of encoded.length > 0 ? [goMap(Object.fromEntries(encoded))] : ['""', '{}']) {
+      for (const each of typesHashedFor(type))
+        yield `{"data":${form},"kind":"Secret","name":"","stringData":${stringData},"type":${goString(each)}}`;
+    }
+  }
+}
+
+/** The server fills in `Opaque` where the manifest had no type. */
+function typesHashedFor(type: string): string[] {
+  return type === 'Opaque' ? [type, ''] : [type];
+}
+
+function unchanged(values: Values): Values {
+  return values;
+}
+
+function wrapped(values: Values): Values {
+  const wrap = (base64: string): string => (base64.length < 70 ? base64 : base64.replace(/.{1,70}/g, '$&\n'));
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, wrap(value)]));
+}
+
+/** Built by hand, since JavaScript puts keys that look like numbers first. */
+function goMap(values: Values): string {
+  const entries = Object.entries(values).sort(([a], [b]) => compareText(a, b));
+  return `{${entries.map(([key, value]) => `${goString(key)}:${goString(value)}`).join(',')}}`;
+}
+
+function goString(text: string): string {
+  return JSON.stringify(text).replace(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Go before 1.22 has no short escapes for backspace and form feed. */
+function withLongEscapes(json: string): string {
+  return json.replace(/\\[\\bf]/g, (escape) => ({ '\\b': '\\u0008', '\\f': '\\u000c' })[escape] ?? escape);
+}
+
+function suffixOf(text: string): string {
+  const hex = createHash('sha256').update(text).digest('hex').slice(0, 10);
+  return hex.replace(/[013ae]/g, (digit) => 'ghkmt'.charAt('013ae'.indexOf(digit)));
 }

@@ -1,21 +1,18 @@
 import type { Deployer } from '../model/deployment.ts';
 import { formatPath } from '../model/field-path.ts';
+import { wishesIn, type Wishes } from '../model/keep-settings.ts';
 import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
-import { configKindOf, type GroupKind } from '../model/names.ts';
+import { configKindOf, groupKindOf, idOf, isBuiltIn, resourceOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
-import { wishesIn, type Wishes } from '../model/wishes.ts';
 import { copyingOf, type Copying } from '../tools/copiers.ts';
 import { inventoryIn } from '../tools/inventories.ts';
-import { isHelmRelease } from '../tools/markers.ts';
+import { isHelmRelease, managerOf } from '../tools/markers.ts';
 import type { Settings } from '../tools/sidecar.ts';
-import { at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
+import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 import { decodeData, UNDECODED_RELEASE, unpackRelease, type HelmRelease } from './encoded-data.ts';
-import { mentionsInInventory } from './inventory.ts';
-import { knownKind } from './known-kinds.ts';
+import { knownKind, typedNamesIn, type TypedName } from './known-kinds.ts';
 import { labelConsumersIn, type FoundConsumer } from './label-consumers.ts';
-import { possibleMentionsIn, type PossibleMentions } from './mentions.ts';
-import { referrerOf, revisionOfPod } from './referrer.ts';
-import { typedNamesIn, type TypedName } from './typed-fields.ts';
+import { mentionsInInventory, possibleMentionsIn, type PossibleMentions } from './mentions.ts';
 
 /** What an object says besides names. */
 export interface Details {
@@ -98,4 +95,65 @@ function labelKeysOf(workload: JsonObject, podSpec: readonly string[]): string[]
   const template = at(workload, ...podSpec.slice(0, -1));
   const keys = [workload, template].flatMap((each) => Object.keys(objectAt(each, 'metadata', 'labels')));
   return keys.length > 0 ? keys : undefined;
+}
+
+function referrerOf(type: GroupKind & { resource?: string }, object: JsonObject, role: Referrer['role']): Referrer {
+  const { group, kind } = type;
+  const namespace = stringAt(object, 'metadata', 'namespace') ?? '';
+  const name = stringAt(object, 'metadata', 'name') ?? '';
+  const controller =
+    role === 'pod' || role === 'history'
+      ? arrayAt(object, 'metadata', 'ownerReferences').find((owner) => at(owner, 'controller') === true)
+      : undefined;
+  const owner = controller
+    ? { ...groupKindOf(controller), namespace, name: stringAt(controller, 'name') ?? '' }
+    : undefined;
+  return {
+    id: idOf({ group, kind, namespace, name }),
+    group,
+    kind,
+    namespace,
+    name,
+    role,
+    owner,
+    revision: role === 'history' ? revisionOf(object) : undefined,
+    live: kind === 'ReplicaSet' && hasReplicas(object),
+    finished: role === 'pod' ? isFinishedPod(object) : kind === 'Job' && isFinishedJob(object),
+    managedBy: managerOf(objectAt(object, 'metadata')),
+    source: isBuiltIn(type) ? undefined : `${type.resource ?? resourceOf(kind)}.${group}`,
+  };
+}
+
+/** A StatefulSet's pods have the revision's name as a label, and a DaemonSet's only its ending. */
+function revisionOfPod(pod: JsonObject, { role, namespace, owner, finished }: Referrer): string | undefined {
+  const label =
+    role === 'pod' && !finished ? stringAt(pod, 'metadata', 'labels', 'controller-revision-hash') : undefined;
+  if (label === undefined || !owner) return undefined;
+  const name = label.startsWith(`${owner.name}-`) ? label : `${owner.name}-${label}`;
+  return idOf({ group: 'apps', kind: 'ControllerRevision', namespace, name });
+}
+
+function hasReplicas(replicaSet: JsonObject): boolean {
+  return (numberAt(replicaSet, 'spec', 'replicas') ?? 1) > 0 || (numberAt(replicaSet, 'status', 'replicas') ?? 0) > 0;
+}
+
+function revisionOf(history: JsonObject): number | undefined {
+  const annotations = at(history, 'metadata', 'annotations');
+  return (
+    numberAt(history, 'revision') ??
+    numberAt(annotations, 'deployment.kubernetes.io/revision') ??
+    numberAt(annotations, 'rollout.argoproj.io/revision')
+  );
+}
+
+function isFinishedPod(pod: JsonObject): boolean {
+  const phase = stringAt(pod, 'status', 'phase');
+  return phase === 'Succeeded' || phase === 'Failed';
+}
+
+function isFinishedJob(job: JsonObject): boolean {
+  return arrayAt(job, 'status', 'conditions').some(
+    (condition) =>
+      ['Complete', 'Failed'].includes(stringAt(condition, 'type') ?? '') && at(condition, 'status') === 'True',
+  );
 }

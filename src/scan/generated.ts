@@ -3,7 +3,7 @@ import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION } from '../model/metadata-
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { hasRequiredLabel, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership } from '../model/snapshot.ts';
-import { wishesIn } from '../model/wishes.ts';
+import { wishesIn } from '../model/keep-settings.ts';
 import type { Scheme } from '../plan/schemes.ts';
 import { copyingOf } from '../tools/copiers.ts';
 import { appsOf, protectedTypeOf, trackingOf } from '../tools/markers.ts';

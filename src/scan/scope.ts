@@ -1,6 +1,6 @@
 import type { ConfigKind } from '../model/names.ts';
 import { OTHER_NAMESPACES, type Unchecked } from '../model/snapshot.ts';
-import type { Named } from '../references/name-index.ts';
+import type { Named } from '../references/resolve.ts';
 import type { Summary } from '../references/summary.ts';
 import type { Recognition } from './generated.ts';
 import { skippedSource } from './sources.ts';

@@ -15,10 +15,15 @@ import {
 import { hasRequiredLabel, type Labels } from '../model/selector.ts';
 import { isSameVersion, type Generated, type Reference, type Referrer, type Snapshot } from '../model/snapshot.ts';
 import { endingsOf } from '../plan/schemes.ts';
-import { possibleOriginsOf, sourcesOf, type Origin } from '../references/copies.ts';
+import {
+  danglingReferencesIn,
+  NameIndex,
+  possibleOriginsOf,
+  referencesIn,
+  sourcesOf,
+  type Origin,
+} from '../references/resolve.ts';
 import type { HelmRelease } from '../references/encoded-data.ts';
-import { NameIndex } from '../references/name-index.ts';
-import { danglingReferencesIn, referencesIn } from '../references/resolve.ts';
 import { summarize, type Details, type Summary } from '../references/summary.ts';
 import { settingsIn, type Settings } from '../tools/sidecar.ts';
 import { sharing } from '../util/collections.ts';

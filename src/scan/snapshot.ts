@@ -3,7 +3,7 @@ import type { Deployer } from '../model/deployment.ts';
 import { workloadOf } from '../model/history.ts';
 import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
 import type { Generated, LabelConsumer, Reference, Referrer, Snapshot, Unchecked } from '../model/snapshot.ts';
-import { strongestOf, type Wishes } from '../model/wishes.ts';
+import { strongestOf, type Wishes } from '../model/keep-settings.ts';
 import { append, compareText, groupBy, unique } from '../util/collections.ts';
 import type { Searched } from './snapshot-builder.ts';
 

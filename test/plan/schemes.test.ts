@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { hashesTo } from '../../src/plan/content-hash.ts';
+import { hashesTo } from '../../src/plan/schemes.ts';
 import { planOf } from '../support/in-memory.ts';
 import { config } from '../../harness/objects.ts';
 

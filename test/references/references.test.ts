@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { referencesTo } from '../../src/model/snapshot.ts';
-import { NameIndex } from '../../src/references/name-index.ts';
+import { NameIndex } from '../../src/references/resolve.ts';
 import { possibleMentionsIn } from '../../src/references/mentions.ts';
 import { planOf } from '../support/in-memory.ts';
 import { config, deployment, history, object, pod, range } from '../../harness/objects.ts';

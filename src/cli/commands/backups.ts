@@ -10,7 +10,7 @@ import { newRunName } from '../../backup/run-name.ts';
 import { BackupWriter } from '../../backup/writer.ts';
 import type { Client } from '../../cluster/http/client.ts';
 import { explained } from '../../cluster/http/request-error.ts';
-import { selectsNamespace } from '../../plan/selection.ts';
+import { selectsNamespace } from '../../plan/plan.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import { someOf } from '../../util/text.ts';

@@ -1,6 +1,6 @@
 import { idOf } from '../../model/names.ts';
 import { findBreakages, generatedFrom, kindsRead, wasGenerated, type Breakage } from '../../plan/broken.ts';
-import { selectsNamespace } from '../../plan/selection.ts';
+import { selectsNamespace } from '../../plan/plan.ts';
 import { scanCluster } from '../../scan/live/cluster-scan.ts';
 import { breakageItems, nothingBroken, showBreakages, unreadKindWarnings } from '../render/breakages.ts';
 import type { Invocation, Report } from './invocation.ts';

@@ -2,8 +2,7 @@ import { configNameOf, idOf, kindAndName, resourceOf, type ConfigName } from '..
 import type { Selection } from '../../model/plan.ts';
 import { referencesTo, type Snapshot } from '../../model/snapshot.ts';
 import { generatedFrom } from '../../plan/broken.ts';
-import { makePlan } from '../../plan/plan.ts';
-import { selectsNamespace } from '../../plan/selection.ts';
+import { makePlan, selectsNamespace } from '../../plan/plan.ts';
 import { Failure } from '../../util/failure.ts';
 import { nearest } from '../../util/suggest.ts';
 import { someOf } from '../../util/text.ts';

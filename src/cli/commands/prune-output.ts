@@ -3,7 +3,7 @@ import { configNameOf, kindAndName, namespacesOf } from '../../model/names.ts';
 import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
-import { leftOutBy } from '../../plan/selection.ts';
+import { leftOutBy } from '../../plan/plan.ts';
 import { Failure } from '../../util/failure.ts';
 import { plain, someOf } from '../../util/text.ts';
 import { commandLine, OF_THIS_RUN, restoreCommand, WITH_KEY } from '../flags/command-line.ts';

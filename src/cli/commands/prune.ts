@@ -4,7 +4,7 @@ import { namespacesOf } from '../../model/names.ts';
 import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
-import { suggestFlags } from '../../plan/ladder.ts';
+import { suggestFlags } from '../../plan/hints.ts';
 import { makePlan } from '../../plan/plan.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
 import { count } from '../../util/units.ts';

@@ -5,7 +5,7 @@ import type { Plan, Selection, Verdict } from '../../model/plan.ts';
 import { referencesTo, type Generated, type Reference, type Referrer, type Snapshot } from '../../model/snapshot.ts';
 import { isNeed, type MissingObject } from '../../plan/broken.ts';
 import { baseIdOf } from '../../plan/families.ts';
-import { leftOutBy } from '../../plan/selection.ts';
+import { leftOutBy } from '../../plan/plan.ts';
 import { compareText, groupBy, unique } from '../../util/collections.ts';
 import { count } from '../../util/units.ts';
 

@@ -1,5 +1,5 @@
 import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
-import { countUnlabeled, type Run, type Step, type Suggestion } from '../../plan/ladder.ts';
+import { countUnlabeled, type Run, type Step, type Suggestion } from '../../plan/hints.ts';
 import type { Scope } from '../../scan/scope.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { count } from '../../util/units.ts';

@@ -3,7 +3,7 @@ import type { Selection } from '../../model/plan.ts';
 import { matches } from '../../model/selector.ts';
 import { referencesTo, type Generated, type Snapshot } from '../../model/snapshot.ts';
 import { baseIdOf } from '../../plan/families.ts';
-import { selectsNamespace } from '../../plan/selection.ts';
+import { selectsNamespace } from '../../plan/plan.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { nearest } from '../../util/suggest.ts';
 import { someOf } from '../../util/text.ts';

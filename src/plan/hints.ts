@@ -2,8 +2,7 @@
 import { toDelete, type KeepCode, type Plan, type Policy, type Selection, type Verdict } from '../model/plan.ts';
 import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
 import { groupBy, unique } from '../util/collections.ts';
-import { makePlan } from './plan.ts';
-import { leftOutBy } from './selection.ts';
+import { leftOutBy, makePlan } from './plan.ts';
 
 export interface Run {
   snapshot: Snapshot;
