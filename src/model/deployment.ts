@@ -40,7 +40,7 @@ export interface Tracking {
 }
 
 /** The manifests of `-k` or `--declared`, by id. */
-export interface Build {
+export interface DeclaredBuild {
   /** Its generated objects, which need not exist, and the `baseIdOf` of each. */
   generated: readonly string[];
   families: readonly string[];

@@ -2,7 +2,7 @@ import { stringMapAt, type JsonObject } from '../util/json.ts';
 import { KEEP_KEY, KEEP_VERSIONS_KEY } from './metadata-keys.ts';
 
 /** What the owner of a generated object or a Namespace asks of cfg-gc. */
-export interface Wishes {
+export interface KeepSettings {
   pinned: boolean;
   keepVersions?: number;
   /** The value of `cfg-gc/keep-versions`, where that is no whole number. */
@@ -14,7 +14,7 @@ export interface Wishes {
 const isWholeNumber = (text: string): boolean => /^\d{1,9}$/.test(text);
 
 /** Where a label and an annotation disagree, the one that keeps more counts. */
-export function wishesIn(metadata: JsonObject): Wishes | undefined {
+export function keepSettingsIn(metadata: JsonObject): KeepSettings | undefined {
   const places = [stringMapAt(metadata.labels), stringMapAt(metadata.annotations)];
   if (!places.some((place) => KEEP_KEY in place || KEEP_VERSIONS_KEY in place)) return undefined;
   const valuesOf = (key: string): string[] => places.flatMap((place) => place[key] ?? []);
@@ -31,8 +31,8 @@ export function wishesIn(metadata: JsonObject): Wishes | undefined {
 }
 
 /** For several copies of one object. */
-export function strongestOf(all: readonly (Wishes | undefined)[]): Wishes | undefined {
-  const given = all.filter((wishes) => wishes !== undefined);
+export function strongestOf(all: readonly (KeepSettings | undefined)[]): KeepSettings | undefined {
+  const given = all.filter((keepSettings) => keepSettings !== undefined);
   if (given.length < 2) return given[0];
   const numbers = given.flatMap(({ keepVersions }) => keepVersions ?? []);
   return {

@@ -16,7 +16,7 @@ export function merge(earlier: Snapshot, later: Snapshot): Snapshot {
     historyLimits: joined(earlier.historyLimits, later.historyLimits),
     latestRevisions: joined(earlier.latestRevisions, later.latestRevisions),
     historyOwners: joined(earlier.historyOwners, later.historyOwners),
-    namespaceWishes: joined(earlier.namespaceWishes, later.namespaceWishes),
+    namespaceKeepSettings: joined(earlier.namespaceKeepSettings, later.namespaceKeepSettings),
     workloadLabels: joined(earlier.workloadLabels, later.workloadLabels, union),
     // A tool stops listing an object once that is deleted, which does not make it wanted again.
     deployers: joined(earlier.deployers, later.deployers, ({ surplus }, deployer) => ({

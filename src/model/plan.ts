@@ -1,4 +1,4 @@
-import type { Build } from './deployment.ts';
+import type { DeclaredBuild } from './deployment.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Selector } from './selector.ts';
 import type { Generated, Ownership, ProtectedType, Reference, Referrer } from './snapshot.ts';
@@ -34,7 +34,7 @@ export interface Policy {
   trim: readonly (typeof TRIMMABLE)[number][];
   deleteOrphaned: boolean;
   deleteRetired: boolean;
-  build?: Build;
+  build?: DeclaredBuild;
   /** The values of `--family`. With an exact base name, the user vouches that it is one generator's, and up to date. */
   namedFamilies: readonly string[];
   /** By id, the evidence on objects that are deleted and checked. A later sync does not take it back. */
@@ -53,7 +53,7 @@ export interface Limit {
   revisions: number;
   from: ObjectName | '--keep' | '--all' | 'default';
   /** `from` has `cfg-gc/keep-versions`, and not a `revisionHistoryLimit`. */
-  isWish?: boolean;
+  isKeepVersions?: boolean;
 }
 
 export interface Pin {

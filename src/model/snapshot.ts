@@ -1,7 +1,7 @@
 import type { Deployer, Tracking } from './deployment.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Labels, Selector } from './selector.ts';
-import type { Wishes } from './keep-settings.ts';
+import type { KeepSettings } from './keep-settings.ts';
 
 /** What one scan saw. It holds names, times, keys and field paths, and no value of any object's data. */
 export interface Snapshot {
@@ -25,7 +25,7 @@ export interface Snapshot {
   /** The label keys that the workloads of each namespace have. */
   workloadLabels: ReadonlyMap<string, ReadonlySet<string>>;
   /** By name, for the Namespaces that have any. */
-  namespaceWishes: ReadonlyMap<string, Wishes>;
+  namespaceKeepSettings: ReadonlyMap<string, KeepSettings>;
   /** By id. */
   deployers: ReadonlyMap<string, Deployer>;
   /** Where each kind was read, by its qualified name. */
@@ -59,7 +59,7 @@ export interface Generated extends ConfigName {
   verified: boolean;
   /** The build has it, and its content in the cluster does not match its hash, as after `envsubst`. */
   changedAfterBuild: boolean;
-  wishes?: Wishes;
+  keepSettings?: KeepSettings;
   pushesCopies: boolean;
   tracking?: Tracking;
   /** Of `--grace`. A mark that a later write has voided has no time. */
@@ -99,7 +99,7 @@ export interface Reference {
   via: 'pod-spec' | 'field' | 'mention' | 'declared';
   optional?: boolean;
   /** Nothing near the referrer has the name, so it is taken to mean this object. */
-  far?: boolean;
+  isGuess?: boolean;
   /** From a copy to its source, which it keeps only while something uses the copy. */
   whileUsed?: boolean;
   /** It keeps its target, but is too weak a sign of use to let the rest of the family go. */

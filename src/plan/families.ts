@@ -1,6 +1,6 @@
 // A family is the versions of one generator. Two teams may both call theirs `config`, so a base name is not enough.
 import { workloadOf } from '../model/history.ts';
-import type { Wishes } from '../model/keep-settings.ts';
+import type { KeepSettings } from '../model/keep-settings.ts';
 import { idOf, type ObjectName } from '../model/names.ts';
 import type { Family, Limit, Pin, Policy } from '../model/plan.ts';
 import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
@@ -33,7 +33,7 @@ export function familiesOf(
         const { limit, pin } = limitOf({ all: members, current, uses: allUses }, snapshot, policy);
         const unreferenced = members.filter((_, index) => uses[index]?.length === 0);
         const oldReferenced = uses.filter(
-          (references) => references.some(({ far }) => !far) && !references.some(makesCurrent),
+          (references) => references.some(({ isGuess }) => !isGuess) && !references.some(makesCurrent),
         );
         const placesLeft = Math.max(0, limit.revisions - oldReferenced.length);
         return {
@@ -114,8 +114,8 @@ function keysOf({ keys }: Generated): readonly string[] {
 
 /** For each workload, the versions that its revisions use. One that uses two at once has two generators, and shows nothing. */
 function successiveVersions(namesakes: readonly Generated[], snapshot: Snapshot): Generated[][] {
-  const isByRevision = ({ referrer: { role }, field, far }: Reference): boolean =>
-    (role === 'workload' || role === 'history') && !far && !/^(metadata|status)\b/.test(field);
+  const isByRevision = ({ referrer: { role }, field, isGuess }: Reference): boolean =>
+    (role === 'workload' || role === 'history') && !isGuess && !/^(metadata|status)\b/.test(field);
   const uses = namesakes.flatMap((object) =>
     referencesTo(snapshot, object)
       .filter(isByRevision)
@@ -155,27 +155,28 @@ interface Members {
   uses: readonly Reference[];
 }
 
-/** The family's own wish comes before its Namespace's. Beside `--keep` the larger wins, and either replaces `revisionHistoryLimit`. */
+/** The family's own setting comes before its Namespace's. Beside `--keep` the larger wins, and either replaces `revisionHistoryLimit`. */
 function limitOf(members: Members, snapshot: Snapshot, { keep }: Policy): { limit: Limit; pin?: Pin } {
   const { all, current, uses } = members;
   const namespace = all[0]?.namespace ?? '';
-  const ofNamespace = wishOf(
+  const ofNamespace = settingsOn(
     { group: '', kind: 'Namespace', namespace: '', name: namespace },
-    snapshot.namespaceWishes.get(namespace),
+    snapshot.namespaceKeepSettings.get(namespace),
   );
-  const ofMember = ({ kind, name, wishes }: Generated): Wish[] => wishOf({ group: '', kind, namespace, name }, wishes);
+  const ofMember = ({ kind, name, keepSettings }: Generated): SettingsOn[] =>
+    settingsOn({ group: '', kind, namespace, name }, keepSettings);
 
   const own = [...all.slice(0, 1), ...current]
     .flatMap(ofMember)
     .filter(({ keepVersions }) => keepVersions !== undefined);
   const inherited = own.length > 0 ? [] : ofNamespace;
   const limits = [...own, ...inherited].flatMap(({ on, keepVersions }): Limit[] =>
-    keepVersions === undefined ? [] : [{ revisions: keepVersions, from: on, isWish: true }],
+    keepVersions === undefined ? [] : [{ revisions: keepVersions, from: on, isKeepVersions: true }],
   );
   if (keep !== undefined) limits.push({ revisions: keep, from: '--keep' });
   const [largest] = limits.sort((a, b) => b.revisions - a.revisions);
 
-  const pinned = ofNamespace.find((wish) => wish.pinned);
+  const pinned = ofNamespace.find((settings) => settings.pinned);
   const typo = [...all.flatMap(ofMember), ...inherited].find(({ mistyped }) => mistyped !== undefined);
   return {
     limit: largest ?? limitOfWorkloads(uses, snapshot),
@@ -183,28 +184,28 @@ function limitOf(members: Members, snapshot: Snapshot, { keep }: Policy): { limi
   };
 }
 
-type Wish = Wishes & { on: ObjectName };
+type SettingsOn = KeepSettings & { on: ObjectName };
 
-function wishOf(on: ObjectName, wishes: Wishes | undefined): Wish[] {
-  return wishes ? [{ ...wishes, on }] : [];
+function settingsOn(on: ObjectName, keepSettings: KeepSettings | undefined): SettingsOn[] {
+  return keepSettings ? [{ ...keepSettings, on }] : [];
 }
 
 /** Somebody set this limit for cfg-gc, so it holds for what is retired too. */
-export function isChosen({ from, isWish = false }: Limit): boolean {
-  return from === '--keep' || isWish;
+export function isChosen({ from, isKeepVersions = false }: Limit): boolean {
+  return from === '--keep' || isKeepVersions;
 }
 
 /** The largest `revisionHistoryLimit` among the workloads that name a member. */
 function limitOfWorkloads(references: readonly Reference[], snapshot: Snapshot): Limit {
-  const limits = references.flatMap(({ referrer, far }) => {
+  const limits = references.flatMap(({ referrer, isGuess }) => {
     const workload = workloadOf(snapshot, referrer);
     if (!workload) return [];
     const id = idOf(workload);
     const revisions = snapshot.historyLimits.get(id) ?? DEFAULT_LIMIT.revisions;
-    return [{ id, far, limit: { revisions: revisions < 0 ? Infinity : revisions, from: workload } }];
+    return [{ id, isGuess, limit: { revisions: revisions < 0 ? Infinity : revisions, from: workload } }];
   });
   const [largest] = limits.sort((a, b) => b.limit.revisions - a.limit.revisions || compareText(a.id, b.id));
   // A workload that only may mean this family can raise its limit, but not lower it.
-  const isSure = limits.some(({ far }) => !far);
+  const isSure = limits.some(({ isGuess }) => !isGuess);
   return largest && (isSure || largest.limit.revisions > DEFAULT_LIMIT.revisions) ? largest.limit : DEFAULT_LIMIT;
 }

@@ -92,7 +92,7 @@ export function needsOtherNamespaces(snapshot: Snapshot, selection: Selection, p
       (action === 'delete' && !leftOutBy(object, selection)) ||
       family.orphaned ||
       (family.limit.from === 'default' && family.withinLimit.size > 0) ||
-      referencesTo(snapshot, object).some(({ far }) => far),
+      referencesTo(snapshot, object).some(({ isGuess }) => isGuess),
   );
 }
 

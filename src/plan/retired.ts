@@ -1,5 +1,5 @@
 // `--delete-retired` does what the deploying tool's own prune would have done. It takes evidence, and never a guess.
-import type { Build, Claim, Deployer } from '../model/deployment.ts';
+import type { DeclaredBuild, Claim, Deployer } from '../model/deployment.ts';
 import { isIdleHistory } from '../model/history.ts';
 import { MANAGED_LABEL } from '../model/metadata-keys.ts';
 import { idOf, includesNamespace, kindAndName, objectNameOf, qualifiedKind, type ObjectName } from '../model/names.ts';
@@ -147,10 +147,10 @@ export class Retirement {
 function isDeployed(object: Generated, snapshot: Snapshot): boolean {
   const ids = new Set([object.id]);
   for (const id of ids) {
-    for (const { referrer, onlyKeeps, far } of referencesTo(snapshot, { id })) {
+    for (const { referrer, onlyKeeps, isGuess } of referencesTo(snapshot, { id })) {
       if (referrer.role === 'declared' || isIdleHistory(referrer) || onlyKeeps) continue;
       if (snapshot.generated.has(referrer.id)) ids.add(referrer.id);
-      else if (!far) return true;
+      else if (!isGuess) return true;
     }
   }
   return false;
@@ -160,7 +160,7 @@ function isDeployed(object: Generated, snapshot: Snapshot): boolean {
  * Undefined if the build is applied: each of its generated objects exists, and nothing that it declares uses another
  * version in the cluster. No flag narrows this test, and what was not read counts as not applied.
  */
-function whyNotApplied(build: Build, snapshot: Snapshot): string | undefined {
+function whyNotApplied(build: DeclaredBuild, snapshot: Snapshot): string | undefined {
   const wasRead = (object: ObjectName): boolean => {
     const namespaces = snapshot.kindsRead.get(qualifiedKind(object));
     return namespaces !== undefined && (object.namespace === '' || includesNamespace(namespaces, object.namespace));

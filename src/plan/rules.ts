@@ -47,7 +47,7 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
     const by = !retired && !policy.trim.includes('selected') && loaderOf(object, family, snapshot);
     return by && { by };
   },
-  pinned: ({ object, family: { pin } }) => (object.wishes?.pinned ? {} : pin && { pin }),
+  pinned: ({ object, family: { pin } }) => (object.keepSettings?.pinned ? {} : pin && { pin }),
   owned: ({ object: { ownership } }) => ownership && { ownership },
   'protected-type': ({ object: { protectedType } }) => protectedType !== undefined && { type: protectedType },
   orphaned: (candidate) => {

@@ -54,11 +54,11 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
     const { name, kind, field, via, optional } = found;
     if (index.objectsNamed(name).length === 0) return [];
     const nearby = near === 'all' ? index.idsNamed(name, kind) : index.idsNear(name, kind, near, qualifier);
-    const far = mayLeave && near !== 'all' && nearby.length === 0 && !existsIn(near, name, kind, present);
-    const targets = far ? index.idsNamed(name, kind) : nearby;
-    const isWidespread = (far || near === 'all') && targets.length > MOST_TARGETS;
+    const isGuess = mayLeave && near !== 'all' && nearby.length === 0 && !existsIn(near, name, kind, present);
+    const targets = isGuess ? index.idsNamed(name, kind) : nearby;
+    const isWidespread = (isGuess || near === 'all') && targets.length > MOST_TARGETS;
     for (const target of isWidespread ? targets.slice(0, 1) : targets) {
-      const reference = { referrer, target, field, via, optional, far };
+      const reference = { referrer, target, field, via, optional, isGuess };
       if (isWidespread) references.push({ ...reference, ...more, allTargets: targets });
       else if (target !== referrer.id && !except.includes(target))
         references.push(more ? { ...reference, ...more } : reference);
@@ -98,7 +98,7 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
         namesItsSource ? { whileUsed: true } : inventory && { inventory, onlyKeeps: inventory.onlyKeeps },
       );
       if (isCertificate && mayLeave)
-        add(mention, { near: 'all', mayLeave, except: reached }, { far: true, onlyKeeps: true });
+        add(mention, { near: 'all', mayLeave, except: reached }, { isGuess: true, onlyKeeps: true });
     }
   }
 
@@ -137,29 +137,29 @@ export function danglingReferencesIn({ details, typedNames }: Summary, { index, 
 const FIELDS = ['labels', 'annotations'] as const;
 
 /** A label or annotation whose value could be a namespace. Every uid could be one too. */
-export type Origin = readonly [field: (typeof FIELDS)[number], key: string, value: string];
+export type SourceLabel = readonly [field: (typeof FIELDS)[number], key: string, value: string];
 
-export function possibleOriginsOf({ metadata }: JsonObject): Origin[] {
-  const origins: Origin[] = [];
+export function sourceLabelsOf({ metadata }: JsonObject): SourceLabel[] {
+  const sourceLabels: SourceLabel[] = [];
   for (const field of FIELDS) {
     const values = objectAt(metadata, field);
     for (const key in values) {
       const value = values[key];
       if (typeof value === 'string' && !key.startsWith('cfg-gc/') && isNamespaceName(value))
-        origins.push([field, key, value]);
+        sourceLabels.push([field, key, value]);
     }
   }
-  return origins;
+  return sourceLabels;
 }
 
 /** `referrerOf` is asked only for an object that turns out to be a copy, which few are. */
 export function sourcesOf(
   id: string,
-  origins: readonly Origin[],
+  sourceLabels: readonly SourceLabel[],
   index: NameIndex,
   referrerOf: () => Referrer,
 ): Reference[] {
-  return origins.flatMap(([field, key, value]) => {
+  return sourceLabels.flatMap(([field, key, value]) => {
     // Many objects have their own namespace in a label.
     if (id.startsWith(`${value}/`)) return [];
     const { kind, name } = configNameOf(id);

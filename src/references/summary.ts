@@ -1,6 +1,6 @@
 import type { Deployer } from '../model/deployment.ts';
 import { formatPath } from '../model/field-path.ts';
-import { wishesIn, type Wishes } from '../model/keep-settings.ts';
+import { keepSettingsIn, type KeepSettings } from '../model/keep-settings.ts';
 import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
 import { configKindOf, groupKindOf, idOf, isBuiltIn, resourceOf, type GroupKind } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
@@ -27,7 +27,7 @@ export interface Details {
   paramKind?: string;
   deployer?: Deployer;
   /** Of a Namespace. */
-  wishes?: Wishes;
+  keepSettings?: KeepSettings;
   /** Why a part of the object could not be searched. */
   problem?: string;
 }
@@ -85,7 +85,7 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
       id: referrer.id,
       type: { group: type.group, kind: type.kind },
     },
-    wishes: type.kind === 'Namespace' && !type.group ? wishesIn(objectAt(object, 'metadata')) : undefined,
+    keepSettings: type.kind === 'Namespace' && !type.group ? keepSettingsIn(objectAt(object, 'metadata')) : undefined,
     problem: release && !release.json ? UNDECODED_RELEASE : found.problem,
   };
   return { details, typedNames, mentions, namespaces: found.namespaces, copying: configKind && copyingOf(object) };

@@ -1,4 +1,4 @@
-import type { Build } from '../model/deployment.ts';
+import type { DeclaredBuild } from '../model/deployment.ts';
 import { configKindOf, configNameOf, idOf, kindAndName, type ConfigName } from '../model/names.ts';
 import type { Generated, Reference, Referrer, Snapshot } from '../model/snapshot.ts';
 import { baseIdOf } from '../plan/families.ts';
@@ -50,7 +50,7 @@ export function declare(
   return { generated: [...generated.values()], summaries };
 }
 
-export function buildOf({ generated, summaries }: Declared): Build {
+export function buildOf({ generated, summaries }: Declared): DeclaredBuild {
   const ids = generated.map(({ id }) => id);
   const generatedIds = new Set(ids);
   const index = new NameIndex(generated);

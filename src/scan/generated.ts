@@ -3,7 +3,7 @@ import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION } from '../model/metadata-
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { hasRequiredLabel, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership } from '../model/snapshot.ts';
-import { wishesIn } from '../model/keep-settings.ts';
+import { keepSettingsIn } from '../model/keep-settings.ts';
 import type { Scheme } from '../plan/schemes.ts';
 import { copyingOf } from '../tools/copiers.ts';
 import { appsOf, protectedTypeOf, trackingOf } from '../tools/markers.ts';
@@ -64,7 +64,7 @@ export function asGenerated(
         hasRequiredLabel(recognition.vouchingLabels, labels) ||
         (includesNamespace(recognition.namespaces, namespace) && isProven()),
       changedAfterBuild: isInBuild && scheme.name === 'kustomize' && !isProven(),
-      wishes: wishesIn(metadata),
+      keepSettings: keepSettingsIn(metadata),
       pushesCopies: copyingOf(object)?.pushes ?? false,
       tracking,
       mark: markOf(metadata),

@@ -18,18 +18,19 @@ import { endingsOf } from '../plan/schemes.ts';
 import {
   danglingReferencesIn,
   NameIndex,
-  possibleOriginsOf,
+  sourceLabelsOf,
   referencesIn,
   sourcesOf,
-  type Origin,
+  type SourceLabel,
 } from '../references/resolve.ts';
 import type { HelmRelease } from '../references/encoded-data.ts';
-import { summarize, type Details, type Summary } from '../references/summary.ts';
+import { summarize, type Summary } from '../references/summary.ts';
 import { settingsIn, type Settings } from '../tools/sidecar.ts';
 import { sharing } from '../util/collections.ts';
 import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
 import type { Scope } from './scope.ts';
+import type { ResolvedObject } from './snapshot.ts';
 
 /** A ConfigMap or Secret after the first step. */
 export interface Config {
@@ -40,15 +41,9 @@ export interface Config {
   /** What it may mention, which has to wait until all names are known. */
   summary?: Summary;
   /** Where it may have been copied from. */
-  origins: readonly Origin[];
+  sourceLabels: readonly SourceLabel[];
   /** The few entries of its data that tell what a container loads. */
   settings?: Record<string, string>;
-}
-
-/** An object after the second step. */
-export interface Searched {
-  details: Details;
-  references: readonly Reference[];
 }
 
 /** What has not changed since `earlier` is shared with it, since a real run holds three snapshots at once. */
@@ -61,7 +56,7 @@ export function configReader(
   const sharedKeys = sharing<Generated['keys']>();
   const sharedApps = sharing<Generated['apps']>();
   const sharedTracking = sharing<Tracking>();
-  const sharedOrigins = sharing<Origin[]>();
+  const sharedSourceLabels = sharing<SourceLabel[]>();
   const namesInBuild = new Set(
     scope.declared
       ?.flatMap(({ typedNames }) => typedNames.filter(({ via }) => via === 'declared'))
@@ -71,7 +66,7 @@ export function configReader(
     if (object.type === BACKUP_TYPE) {
       // It names all that it holds, and needs none of it.
       const { namespace = '', name = '' } = stringMapAt(object, 'metadata');
-      return { id: idOf({ kind, namespace, name }), isLabeledOnly: false, origins: [] };
+      return { id: idOf({ kind, namespace, name }), isLabeledOnly: false, sourceLabels: [] };
     }
     const summary = summarize({ group: '', kind }, object, endings, { release });
     const { id, name } = summary.details.referrer;
@@ -84,7 +79,7 @@ export function configReader(
       generated.apps = sharedApps(JSON.stringify(generated.apps), generated.apps);
       generated.tracking &&= sharedTracking(JSON.stringify(generated.tracking), generated.tracking);
     }
-    const origins = possibleOriginsOf(object);
+    const sourceLabels = sourceLabelsOf(object);
     const isLabeledOnly =
       !generated && hasRequiredLabel(scope.vouchingLabels, stringMapAt(object, 'metadata', 'labels'));
     const mayMatter =
@@ -94,7 +89,7 @@ export function configReader(
       generated,
       isLabeledOnly,
       summary: mayMatter ? summary : undefined,
-      origins: sharedOrigins(origins.join(), origins),
+      sourceLabels: sharedSourceLabels(sourceLabels.join(), sourceLabels),
       settings: settingsIn(kind, object),
     };
   };
@@ -102,10 +97,10 @@ export function configReader(
 
 /** A search gives undefined for an object that has no bearing on a plan. */
 export interface Searcher {
-  search: (type: GroupKind, object: JsonObject) => Searched | undefined;
-  searchConfig: (config: Config) => Searched | undefined;
+  search: (type: GroupKind, object: JsonObject) => ResolvedObject | undefined;
+  searchConfig: (config: Config) => ResolvedObject | undefined;
   /** What the scope's declared manifests name. */
-  declared: Searched[];
+  declared: ResolvedObject[];
 }
 
 /** `present` has the ids of all ConfigMaps and Secrets. */
@@ -122,22 +117,22 @@ export function searcherFor(
   const endings = endingsOf(scope.schemes.filter(({ name }) => schemesInUse.has(name) || schemesInUse.has(undefined)));
   const sharedField = sharing<string>();
   const sharedKeys = sharing<readonly string[]>();
-  const sharedPod = sharing<Searched>();
+  const sharedPod = sharing<ResolvedObject>();
   const sharedOwner = sharing<ObjectName>();
 
-  const resolve = (summary: Summary, more: readonly Reference[] = []): Searched | undefined => {
+  const resolve = (summary: Summary, more: readonly Reference[] = []): ResolvedObject | undefined => {
     const { details } = summary;
     const { referrer } = details;
     const references = referencesIn(summary, inventory).concat(
       more,
       scope.isDetailed && referrer.role !== 'declared' ? danglingReferencesIn(summary, inventory) : [],
     );
-    const { historyLimit, labelKeys, deployer, wishes, paramKind, problem } = details;
+    const { historyLimit, labelKeys, deployer, keepSettings, paramKind, problem } = details;
     const matters =
       references.length > 0 ||
       details.labelConsumers.length > 0 ||
       referrer.role === 'history' ||
-      (historyLimit ?? labelKeys ?? deployer ?? wishes ?? paramKind ?? problem) !== undefined;
+      (historyLimit ?? labelKeys ?? deployer ?? keepSettings ?? paramKind ?? problem) !== undefined;
     if (!matters) return undefined;
     details.labelKeys &&= sharedKeys(details.labelKeys.join(), details.labelKeys);
     for (const reference of references) reference.field = sharedField(reference.field, reference.field);
@@ -147,7 +142,7 @@ export function searcherFor(
     if (scope.isDetailed || referrer.role !== 'pod' || !referrer.owner) return searched;
     // One pod stands for all of its controller's that name the same objects (the benchmark `pods`).
     const consumed = details.labelConsumers.map(({ selector, namespaces }) => [selector, namespaces]);
-    const named = references.map(({ target, via, far }) => [target, via, far]);
+    const named = references.map(({ target, via, isGuess }) => [target, via, isGuess]);
     return sharedPod(
       JSON.stringify([idOf(referrer.owner), details.runsOn, details.problem, named, consumed]),
       searched,
@@ -161,10 +156,10 @@ export function searcherFor(
   };
   return {
     search: (type, object) => resolve(summarize(type, object, endings, { settings })),
-    searchConfig: ({ id, summary, origins }) => {
-      if (origins.length === 0) return summary && resolve(summary);
+    searchConfig: ({ id, summary, sourceLabels }) => {
+      if (sourceLabels.length === 0) return summary && resolve(summary);
       const asReferrer = (): Referrer => summary?.details.referrer ?? { ...objectNameOf(id), id, role: 'other' };
-      const sources = sourcesOf(id, origins, inventory.index, asReferrer);
+      const sources = sourcesOf(id, sourceLabels, inventory.index, asReferrer);
       if (summary) return resolve(summary, sources);
       return sources[0] && { details: { referrer: sources[0].referrer, labelConsumers: [] }, references: sources };
     },

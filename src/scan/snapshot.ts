@@ -3,16 +3,22 @@ import type { Deployer } from '../model/deployment.ts';
 import { workloadOf } from '../model/history.ts';
 import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
 import type { Generated, LabelConsumer, Reference, Referrer, Snapshot, Unchecked } from '../model/snapshot.ts';
-import { strongestOf, type Wishes } from '../model/keep-settings.ts';
+import { strongestOf, type KeepSettings } from '../model/keep-settings.ts';
+import type { Details } from '../references/summary.ts';
 import { append, compareText, groupBy, unique } from '../util/collections.ts';
-import type { Searched } from './snapshot-builder.ts';
+
+/** An object whose names have been matched with the generated objects. */
+export interface ResolvedObject {
+  details: Details;
+  references: readonly Reference[];
+}
 
 export interface SnapshotParts {
   now: number;
   generated: readonly Generated[];
   present: ReadonlySet<string>;
   labeledButNotGenerated?: readonly ConfigName[];
-  searched: readonly Searched[];
+  searched: readonly ResolvedObject[];
   kindsRead?: Snapshot['kindsRead'];
   unchecked: readonly Unchecked[];
 }
@@ -32,12 +38,12 @@ export function buildSnapshot({
   const latestRevisions = new Map<string, number>();
   const historyOwners = new Map<string, ObjectName>();
   const workloadLabels = new Map<string, Set<string>>();
-  const namespaceWishes = new Map<string, Wishes>();
+  const namespaceKeepSettings = new Map<string, KeepSettings>();
   const deployers = new Map<string, Deployer>();
   const unsearched: Unchecked[] = [];
   const revisionsWithPods = new Set(searched.map(({ details }) => details.runsOn));
   for (const { details, references: found } of new Set(searched)) {
-    const { referrer, historyLimit, labelKeys = [], deployer, wishes, problem } = details;
+    const { referrer, historyLimit, labelKeys = [], deployer, keepSettings, problem } = details;
     const { id, kind, namespace, name, role, owner, revision = 0 } = referrer;
     for (const reference of found) {
       if (reference.allTargets) append(widespread, reference.allTargets, reference);
@@ -48,7 +54,8 @@ export function buildSnapshot({
       workloadLabels.set(namespace, (workloadLabels.get(namespace) ?? new Set<string>()).add(key));
     // Saved output may have several copies of one deployer, and any that has not settled counts.
     if (deployer && !deployers.get(id)?.withheld) deployers.set(id, deployer);
-    if (wishes) namespaceWishes.set(name, strongestOf([namespaceWishes.get(name), wishes]) ?? wishes);
+    if (keepSettings)
+      namespaceKeepSettings.set(name, strongestOf([namespaceKeepSettings.get(name), keepSettings]) ?? keepSettings);
     if (problem) unsearched.push({ source: `${kind.toLowerCase()}s/${namespace}/${name}`, message: problem });
     if (revisionsWithPods.has(id)) referrer.live = true;
     if (role === 'history' && owner) {
@@ -67,7 +74,7 @@ export function buildSnapshot({
     latestRevisions,
     historyOwners,
     workloadLabels,
-    namespaceWishes,
+    namespaceKeepSettings,
     deployers,
     kindsRead,
     unchecked: [...unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),
@@ -89,12 +96,12 @@ const REFERRERS_PER_SORT = 5;
  * would keep an object in the same way add nothing. One that may itself be deleted, or is declared, always counts.
  */
 function fewOfEachSort(references: readonly Reference[], snapshot: Snapshot): Reference[] {
-  const sortOf = ({ referrer, via, far, onlyKeeps, inventory }: Reference): string => {
+  const sortOf = ({ referrer, via, isGuess, onlyKeeps, inventory }: Reference): string => {
     const { id, group, kind, role, live, managedBy } = referrer;
     if (role === 'declared' || snapshot.generated.has(id)) return id;
     const workload = workloadOf(snapshot, referrer);
     const limit = workload && (snapshot.historyLimits.get(idOf(workload)) ?? 'default');
-    return [group, kind, live, managedBy, limit, via, far, onlyKeeps, inventory !== undefined].join();
+    return [group, kind, live, managedBy, limit, via, isGuess, onlyKeeps, inventory !== undefined].join();
   };
   return [...groupBy(references.toSorted(compareReferences), sortOf).values()].flatMap((alike) => {
     const first = unique(alike.map(({ referrer }) => referrer.id)).slice(0, REFERRERS_PER_SORT);
@@ -111,13 +118,13 @@ function compareReferrers(a: Referrer, b: Referrer): number {
 
 function compareReferences(a: Reference, b: Reference): number {
   return (
-    Number(a.far ?? false) - Number(b.far ?? false) ||
+    Number(a.isGuess ?? false) - Number(b.isGuess ?? false) ||
     compareReferrers(a.referrer, b.referrer) ||
     compareText(a.field, b.field)
   );
 }
 
-function labelConsumersOf(searched: readonly Searched[]): LabelConsumer[] {
+function labelConsumersOf(searched: readonly ResolvedObject[]): LabelConsumer[] {
   const paramKinds = new Map(
     searched.flatMap(({ details: { referrer, paramKind } }) => (paramKind ? [[referrer.id, paramKind]] : [])),
   );

@@ -1,4 +1,4 @@
-// --declared, --trim, -l beside them, wildcards, and the ladder of hints.
+// --declared, --trim, -l beside them, wildcards, and hints.
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -119,7 +119,7 @@ test('a wildcard matches what a regular expression would', () => {
 describe('the hints', () => {
   const flagsOf = ({ command }) => command.replace('kubectl cfg-gc -f - ', '');
 
-  test('are one ladder, each with the count that its command shows, and say where a live object can go', async () => {
+  test('build on each other, each with the count that its command shows, and say where a live object can go', async () => {
     const { hints } = await previewOf(objects);
     expect(hints.map((hint) => [flagsOf(hint), hint.count, /live/.test(hint.message)])).toEqual([
       ['--keep 0', 3, false],

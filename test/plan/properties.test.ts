@@ -21,7 +21,7 @@ const narrowing = fc.constantFrom(
   ['-n', 'a', '--family=d*'],
 );
 
-test('the generated worlds have garbage, chains, far mentions and copies, or the properties would say nothing', () => {
+test('the generated worlds have garbage, chains, guessed mentions and copies, or the properties would say nothing', () => {
   const plans = fc
     .sample(world, { seed: 1, numRuns: 100 })
     .map((scene) => planOf(build(scene).objects, ...scene.flags));
@@ -31,7 +31,7 @@ test('the generated worlds have garbage, chains, far mentions and copies, or the
     ).length;
   expect(plans.filter(({ deleted }) => deleted.length > 0).length).toBeGreaterThan(60);
   expect(keptBy(({ referrer }, generated) => generated.has(referrer.id))).toBeGreaterThan(60);
-  expect(keptBy(({ far }) => far)).toBeGreaterThan(30);
+  expect(keptBy(({ isGuess }) => isGuess)).toBeGreaterThan(30);
   expect(keptBy(({ whileUsed }) => whileUsed)).toBeGreaterThan(10);
 });
 

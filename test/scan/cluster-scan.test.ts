@@ -149,7 +149,7 @@ describe('a later read', () => {
     expect(
       [...generated.values()].map((each) => [
         each === scan.snapshot.generated.get(each.id),
-        each.wishes?.pinned ?? false,
+        each.keepSettings?.pinned ?? false,
       ]),
     ).toEqual([
       [true, false],

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Build } from '../../model/deployment.ts';
+import type { DeclaredBuild } from '../../model/deployment.ts';
 import { formatPath } from '../../model/field-path.ts';
 import { CONFIG_KINDS, idOf } from '../../model/names.ts';
 import type { Reviewed } from '../../model/plan.ts';
@@ -40,7 +40,7 @@ export interface SavedPlan {
   /** The command line, with the flags that the preview was made with. */
   args: Arguments;
   declared?: DeclaredNames;
-  build?: Build;
+  build?: DeclaredBuild;
   /** As they were read, so that a preview of the plan is again a plan. */
   settings: Document['settings'];
   server?: string;
@@ -49,7 +49,7 @@ export interface SavedPlan {
 export function settingsOf(
   { given, flags }: Arguments,
   snapshot: Snapshot,
-  build: Build | undefined,
+  build: DeclaredBuild | undefined,
 ): Document['settings'] {
   // With -f, `--strict=false` excuses the gaps of a file. It must not excuse those of the cluster later.
   const isForFile = (name: FlagName): boolean => name === 'strict' && !flags.strict && flags.filename.length > 0;

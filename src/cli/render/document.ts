@@ -1,5 +1,5 @@
 import { dump } from 'js-yaml';
-import type { Build } from '../../model/deployment.ts';
+import type { DeclaredBuild } from '../../model/deployment.ts';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { chunks } from '../../util/collections.ts';
 import { plainLines } from '../../util/text.ts';
@@ -23,7 +23,7 @@ export interface Document {
   settings?: {
     flags: Record<string, readonly string[]>;
     declared?: { objects: string[]; named: string[] };
-    build?: Build;
+    build?: DeclaredBuild;
   };
   backup?: { run: string; folder?: string };
   hints?: readonly { message: string; command: string; count: number }[];

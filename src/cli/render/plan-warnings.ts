@@ -13,7 +13,7 @@ export function planWarnings(
 ): string[] {
   const retirement = new Retirement(snapshot, policy);
   const warnings = [
-    ...wishWarnings(verdicts, snapshot),
+    ...keepSettingWarnings(verdicts, snapshot),
     unseenDeployers(verdicts, retirement),
     policy.deleteRetired && withheldEvidence(verdicts, retirement, policy),
   ];
@@ -22,15 +22,18 @@ export function planWarnings(
 
 const WARNED_AT_MOST = 10;
 
-function wishWarnings(verdicts: readonly Verdict[], { namespaceWishes }: Snapshot): string[] {
+function keepSettingWarnings(verdicts: readonly Verdict[], { namespaceKeepSettings }: Snapshot): string[] {
   const members = unique(verdicts.map(({ family }) => family)).flatMap((family) => family.members);
   const places = [
-    ...namespacesOf(members).map((name) => ({ place: `Namespace/${name}`, wishes: namespaceWishes.get(name) })),
+    ...namespacesOf(members).map((name) => ({
+      place: `Namespace/${name}`,
+      keepSettings: namespaceKeepSettings.get(name),
+    })),
     ...members
-      .filter(({ wishes }) => wishes)
-      .map((object) => ({ place: `${kindAndName(object)} in ${object.namespace}`, wishes: object.wishes })),
+      .filter(({ keepSettings }) => keepSettings)
+      .map((object) => ({ place: `${kindAndName(object)} in ${object.namespace}`, keepSettings: object.keepSettings })),
   ];
-  const warnings = places.flatMap(({ place, wishes: { mistyped, numberInPin } = { pinned: false } }) => [
+  const warnings = places.flatMap(({ place, keepSettings: { mistyped, numberInPin } = { pinned: false } }) => [
     ...(mistyped === undefined
       ? []
       : [

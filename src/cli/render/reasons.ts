@@ -132,8 +132,9 @@ export function firstReason(verdict: Verdict): string {
   return describeReasons(verdict)[0] ?? '';
 }
 
-export function describeLimit({ revisions, from, isWish }: Limit): string {
-  const source = typeof from === 'string' ? from : `${isWish ? `${KEEP_VERSIONS_KEY} on ` : ''}${kindAndName(from)}`;
+export function describeLimit({ revisions, from, isKeepVersions }: Limit): string {
+  const source =
+    typeof from === 'string' ? from : `${isKeepVersions ? `${KEEP_VERSIONS_KEY} on ` : ''}${kindAndName(from)}`;
   return revisions === Infinity ? `the unlimited history (${source})` : `the limit of ${revisions} (${source})`;
 }
 

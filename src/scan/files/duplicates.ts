@@ -28,7 +28,7 @@ export function mergeDuplicates(
       keys: newest.keys.filter((key) => older.every(({ keys }) => keys.includes(key))),
       changedAfterBuild: copies.every(({ changedAfterBuild }) => changedAfterBuild),
       verified: copies.every(({ verified }) => verified),
-      wishes: strongestOf(copies.map(({ wishes }) => wishes)),
+      keepSettings: strongestOf(copies.map(({ keepSettings }) => keepSettings)),
       pushesCopies: copies.some(({ pushesCopies }) => pushesCopies),
       tracking: mergeTracking(copies),
       mark: copies.every(({ mark }) => mark?.since === newest.mark?.since) ? newest.mark : undefined,

@@ -27,8 +27,8 @@ import { isInFocus, unlessBareHistory } from './focus.ts';
 import { afterReadingByName, NAMESPACE_SOURCE, readNamespacesByName } from './namespace-objects.ts';
 import { isPods, readPodsAgain, type Recheck } from './pods.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
-import { generatedIn, labeledIn, searcherFor, settingsAmong, type Config, type Searched } from '../snapshot-builder.ts';
-import { buildSnapshot } from '../snapshot.ts';
+import { generatedIn, labeledIn, searcherFor, settingsAmong, type Config } from '../snapshot-builder.ts';
+import { buildSnapshot, type ResolvedObject } from '../snapshot.ts';
 import { kindsReadIn, sourceReader, uncheckedIn, type Read, type ReaderOptions } from './source-reader.ts';
 import { POD_SPEC_SOURCES, REQUIRED_SOURCES } from '../sources.ts';
 
@@ -43,7 +43,7 @@ export interface ClusterScan {
   large: LargeConfigs;
   settings?: Settings;
   /** What was found in the Pods, for a later scan that leaves most of them out. */
-  pods: readonly Searched[];
+  pods: readonly ResolvedObject[];
   /** The namespaces whose own Namespace could be neither listed nor read. */
   unreadNamespaces: readonly string[];
 }
@@ -101,7 +101,7 @@ export function scanCluster(client: Client, scope: Scope, options: ScanOptions =
     const sources = podSpecsOnly
       ? POD_SPEC_SOURCES
       : [...readAgain, ...REQUIRED_SOURCES.filter((source) => !configKindOf(source)), ...additional.resources];
-    const searchIn = (source: Resource): Promise<Read<Searched>> => {
+    const searchIn = (source: Resource): Promise<Read<ResolvedObject>> => {
       const kind = configKindOf(source);
       if (recheck && isPods(source)) return readPodsAgain(read, source, recheck, (object) => search(source, object));
       if (kind) return read(source, (object) => whenReady(pass.read(kind, object), searchConfig));

@@ -3,7 +3,8 @@
 import { isBuiltIn, namespacesOf } from '../../model/names.ts';
 import { deferredIn, toDelete, type Plan } from '../../model/plan.ts';
 import { isDeclared, referencesTo, type Generated, type Snapshot } from '../../model/snapshot.ts';
-import type { Config, Searched } from '../snapshot-builder.ts';
+import type { Config } from '../snapshot-builder.ts';
+import type { ResolvedObject } from '../snapshot.ts';
 
 export interface Focus {
   /** Where something is deleted. */
@@ -35,7 +36,7 @@ export function isInFocus({ generated, summary, settings }: Config, focus: Focus
 }
 
 /** History that names nothing in focus matters only in showing that its custom owner is a workload. */
-export function unlessBareHistory(searched: Searched | undefined): Searched | undefined {
+export function unlessBareHistory(searched: ResolvedObject | undefined): ResolvedObject | undefined {
   const { role, owner } = searched?.details.referrer ?? {};
   const isBare = role === 'history' && owner && isBuiltIn(owner) && searched?.references.length === 0;
   return isBare && searched.details.labelConsumers.length === 0 ? undefined : searched;

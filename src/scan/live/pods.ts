@@ -3,12 +3,12 @@
 import pMap from 'p-map';
 import type { Reducer } from '../../cluster/api/reduction.ts';
 import type { Resource } from '../../cluster/api/resources.ts';
-import type { Searched } from '../snapshot-builder.ts';
+import type { ResolvedObject } from '../snapshot.ts';
 import type { Focus } from './focus.ts';
 import { OBJECTS_PER_REQUEST, type Read, type SourceReader } from './source-reader.ts';
 
 export interface Recheck extends Focus {
-  firstPods: Pick<Read<Searched>, 'size' | 'namespacesRead'> & { results: readonly Searched[] };
+  firstPods: Pick<Read<ResolvedObject>, 'size' | 'namespacesRead'> & { results: readonly ResolvedObject[] };
 }
 
 export function isPods({ group, kind }: Resource): boolean {
@@ -19,12 +19,12 @@ export async function readPodsAgain(
   read: SourceReader,
   source: Resource,
   { namespaces, firstPods }: Recheck,
-  search: Reducer<Searched>,
-): Promise<Read<Searched>> {
+  search: Reducer<ResolvedObject>,
+): Promise<Read<ResolvedObject>> {
   const { size, namespacesRead } = firstPods;
   if (namespacesRead !== Infinity || size < namespaces.length * OBJECTS_PER_REQUEST) return read(source, search);
   let hasFailed = false;
-  const readIn = async (namespace: string): Promise<Searched[]> => {
+  const readIn = async (namespace: string): Promise<ResolvedObject[]> => {
     // A server that is down would otherwise be waited for once for each namespace.
     const { results = [], extent } = hasFailed ? {} : await read(source, search, namespace);
     hasFailed ||= extent !== 'whole';

@@ -14,8 +14,8 @@ import type { Focus } from './focus.ts';
 import { NAMESPACE_SOURCE } from './namespace-objects.ts';
 import { isPods } from './pods.ts';
 import { OBJECTS_PER_REQUEST } from './source-reader.ts';
-import { searcherFor, type Searched } from '../snapshot-builder.ts';
-import { buildSnapshot } from '../snapshot.ts';
+import { searcherFor } from '../snapshot-builder.ts';
+import { buildSnapshot, type ResolvedObject } from '../snapshot.ts';
 import { isRequired, POD_SPEC_SOURCES } from '../sources.ts';
 
 /** Reads every source again, and looks for the names in focus, even if they are gone. */
@@ -99,7 +99,7 @@ export async function scanWorkloads(
     earlier.settings,
   );
   const failures = new Map<Resource, Error>();
-  const read = async ({ source, namespaces }: (typeof lists)[number]): Promise<Searched[]> => {
+  const read = async ({ source, namespaces }: (typeof lists)[number]): Promise<ResolvedObject[]> => {
     // A server that is down would otherwise be waited for once for each namespace.
     if (failures.has(source)) return [];
     try {
