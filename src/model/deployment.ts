@@ -11,6 +11,8 @@ export interface Deployer {
   keys: readonly string[];
   /** Why its word cannot be taken now. It follows the title: `is syncing`. */
   withheld?: string;
+  /** It may be applying objects that it does not list yet. */
+  isReconciling?: boolean;
   /** Where it has deployed something. An object elsewhere is from another deployer of that name, as on a hub. */
   namespaces: ReadonlySet<string>;
   /** False if its owner has told it never to prune. */

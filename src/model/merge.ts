@@ -24,6 +24,8 @@ export function merge(earlier: Snapshot, later: Snapshot): Snapshot {
       surplus: surplus && union(surplus, deployer.surplus ?? []),
     })),
     kindsRead: joined(later.kindsRead, earlier.kindsRead),
+    unchecked: [...new Map([...earlier.unchecked, ...later.unchecked].map((each) => [each.source, each])).values()],
+    refusedNamespaces: union(earlier.refusedNamespaces, later.refusedNamespaces),
   };
 }
 

@@ -41,8 +41,8 @@ export interface Policy {
   finalEvidence?: ReadonlyMap<string, Evidence>;
   /** `--all`: the build is all there is. It takes a family that is loaded by label only if `--family` names it. */
   all?: { skipsSecrets?: boolean };
-  /** How long an object must have been marked as unused. Without it, marks are ignored. */
-  grace?: number;
+  /** How long an object must have been marked as unused. By default, only where a deploy cannot be followed. */
+  grace?: number | 'none';
   /** The most that one run deletes in a namespace. */
   namespaceLimit?: number;
 }
@@ -81,6 +81,8 @@ export interface Family {
   pin?: Pin;
   /** A label of one of its members that a program may load it by, where nothing else shows how it is used. */
   loadedBy?: string;
+  /** A source that was not read, and that may need any member. */
+  unread?: Unread;
 }
 
 export type KeepReason =
@@ -98,9 +100,22 @@ export type KeepReason =
   | { code: 'history-limit'; limit: Limit }
   | { code: 'unverified' }
   | { code: 'too-young'; minAge: number; ageIsKnown: boolean }
+  | { code: 'unchecked'; unread: Unread }
   /** `remaining` is absent until it is marked, and 0 if it waits only for an object that mentions it. */
-  | { code: 'grace'; grace: number; dueAt?: number; remaining?: number }
+  | ({ code: 'grace'; dueAt?: number; remaining?: number } & GracePeriod)
   | { code: 'deferred'; namespaceLimit: number };
+
+/** A source that was not read, and the sign that it concerns an object. */
+export type Unread =
+  | { what: 'its-namespace' | 'its-copies' }
+  | { what: 'helm-releases'; workload: Referrer }
+  | { what: 'one-object'; source: string };
+
+export interface GracePeriod {
+  grace: number;
+  /** Why there is one without `--grace`, as in `Flux Kustomization apps is reconciling`. */
+  cause?: string;
+}
 
 /** Who no longer wants an object. `deployer` reads as in `Argo CD app shop`. */
 export type Evidence = { by: 'build' | 'all' } | { by: 'tool'; deployer: string };

@@ -31,6 +31,8 @@ export interface Snapshot {
   /** Where each kind was read, by its qualified name. */
   kindsRead: ReadonlyMap<string, Namespaces>;
   unchecked: readonly Unchecked[];
+  /** The Namespaces that the server refused, and that `--skip-source` did not leave out. Any may have a pin. */
+  refusedNamespaces: ReadonlySet<string>;
 }
 
 /** A ConfigMap or Secret whose name fits a naming scheme. */
@@ -61,6 +63,8 @@ export interface Generated extends ConfigName {
   changedAfterBuild: boolean;
   keepSettings?: KeepSettings;
   pushesCopies: boolean;
+  /** Its annotations ask or allow a tool to copy it into other namespaces. */
+  mayHaveCopies: boolean;
   tracking?: Tracking;
   /** Of `--grace`. A mark that a later write has voided has no time. */
   mark?: { since?: number };

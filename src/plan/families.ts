@@ -2,7 +2,7 @@
 import { workloadOf } from '../model/history.ts';
 import type { KeepSettings } from '../model/keep-settings.ts';
 import { idOf, type ObjectName } from '../model/names.ts';
-import type { Family, Limit, Pin, Policy } from '../model/plan.ts';
+import type { Family, Limit, Pin, Policy, Unread } from '../model/plan.ts';
 import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { append, compareText, groupBy, unique } from '../util/collections.ts';
 import { guessLoadingLabel } from './loaded.ts';
@@ -20,6 +20,7 @@ export function familiesOf(
   usesOf: (object: Generated) => Reference[],
 ): Family[] {
   const wanted = new Set(objects.map(({ id }) => id));
+  const unreadFor = signsOfUnread(snapshot);
   return [...groupBy(snapshot.generated.values(), baseIdOf)]
     .filter(([, namesakes]) => namesakes.some(({ id }) => wanted.has(id)))
     .sort(([a], [b]) => compareText(a, b))
@@ -46,9 +47,28 @@ export function familiesOf(
           withinLimit: new Set(unreferenced.slice(0, placesLeft)),
           orphaned: unreferenced.length === members.length,
           loadedBy: guessLoadingLabel(members, allUses, snapshot),
+          unread: unreadFor(members, allUses),
         };
       });
     });
+}
+
+/** Gives, for a family, the first sign that a source which was not read concerns it. */
+function signsOfUnread({
+  unchecked,
+  refusedNamespaces,
+}: Snapshot): (members: Generated[], uses: Reference[]) => Unread | undefined {
+  const lacksSecrets = unchecked.some(({ source }) => source === 'secrets');
+  // Such a source is one object that could not be searched, mostly a Helm release.
+  const unsearched = groupBy(unchecked, ({ source }) => /^(?:secrets|configmaps)\/([^/]+)\//.exec(source)?.[1]);
+  return ([first], uses) => {
+    const namespace = first?.namespace ?? '';
+    if (refusedNamespaces.has(namespace)) return { what: 'its-namespace' };
+    const workload = lacksSecrets && uses.find(({ referrer }) => referrer.managedBy === 'helm')?.referrer;
+    if (workload) return { what: 'helm-releases', workload };
+    const source = unsearched.get(namespace)?.[0]?.source;
+    return source === undefined ? undefined : { what: 'one-object', source };
+  };
 }
 
 function makesCurrent({ referrer }: Reference): boolean {

@@ -67,8 +67,8 @@ function skipping(source: string): Step {
 
 /** What goes only in a later run counts as going. */
 function verdictsWith(steps: readonly Step[], run: Run): readonly Verdict[] {
-  const start = { ...run, policy: { ...run.policy, grace: undefined, namespaceLimit: undefined } };
-  const { snapshot, selection, policy } = steps.reduce((each, step) => step.apply(each), start as Run);
+  const start: Run = { ...run, policy: { ...run.policy, grace: 'none', namespaceLimit: undefined } };
+  const { snapshot, selection, policy } = steps.reduce((each, step) => step.apply(each), start);
   return makePlan(snapshot, selection, policy).verdicts;
 }
 

@@ -1,9 +1,8 @@
 import {
-  isUnused,
   toDelete,
   type Family,
   type KeepReason,
-  type MarkChange,
+  type GracePeriod,
   type MentionGraph,
   type Policy,
   type Verdict,
@@ -27,17 +26,22 @@ export function judge(
 ): Verdict[] {
   const families = firstPass(snapshot, policy, graph, candidates);
   const verdicts = secondPass(snapshot, policy, graph, families, candidates);
-  const { grace } = policy;
-  if (grace === undefined) return verdicts;
+  const graceOf = gracePeriods(snapshot, policy);
+  const unused = toDelete({ verdicts });
+  const due = unused.filter((object) => isDue(object, graceOf(object), snapshot.now));
+  if (due.length === unused.length) return verdicts;
 
   // All that is unused waits at the same time, and what still waits keeps what it mentions.
-  const due = toDelete({ verdicts }).filter((object) => isDue(object, grace, snapshot.now));
-  const going = new Set(toDelete({ verdicts: secondPass(snapshot, policy, graph, families, due) }));
-  return verdicts.map((verdict) =>
-    verdict.action === 'keep' || going.has(verdict.object)
-      ? verdict
-      : { ...verdict, action: 'keep', reasons: [graceReason(verdict.object, grace, snapshot.now)] },
-  );
+  const ofDue = new Map(secondPass(snapshot, policy, graph, families, due).map((verdict) => [verdict.object, verdict]));
+  return verdicts.map((verdict) => {
+    const { object, action } = verdict;
+    const now = ofDue.get(object);
+    if (action === 'keep' || now?.action === 'delete') return verdict;
+    const period = graceOf(object);
+    return period
+      ? { ...verdict, action: 'keep', reasons: [graceReason(object, period, snapshot.now)] }
+      : (now ?? verdict);
+  });
 }
 
 /**
@@ -117,25 +121,27 @@ function secondPass(
   );
 }
 
-/** Whether `--grace` lets an unused object go. */
-function isDue({ mark }: Generated, grace: number, now: number): boolean {
-  return mark?.since !== undefined && Math.max(0, now - mark.since) >= grace;
+/**
+ * Gives how long an object must have been marked as unused, if at all. A revert applies an old object again, perhaps long
+ * before its workload, and changes nothing by which `--min-age` could tell. It does take a mark off.
+ */
+export function gracePeriods(snapshot: Snapshot, policy: Policy): (object: Generated) => GracePeriod | undefined {
+  const { grace, minAge, finalEvidence } = policy;
+  if (typeof grace === 'number') return () => ({ grace });
+  if (grace === 'none' || minAge === 0) return () => undefined;
+  const retirement = new Retirement(snapshot, policy);
+  return (object) => {
+    const cause = retirement.whyNotFollowed(object);
+    return cause === undefined || finalEvidence?.has(object.id) ? undefined : { grace: minAge, cause };
+  };
 }
 
-function graceReason({ mark }: Generated, grace: number, now: number): KeepReason {
-  if (mark?.since === undefined) return { code: 'grace', grace };
-  return { code: 'grace', grace, dueAt: mark.since + grace, remaining: Math.max(0, mark.since + grace - now) };
+function isDue({ mark }: Generated, period: GracePeriod | undefined, now: number): boolean {
+  return !period || (mark?.since !== undefined && Math.max(0, now - mark.since) >= period.grace);
 }
 
-/** What is unused gets a mark, and what another rule keeps loses its mark. */
-export function markChangesFor(verdicts: readonly Verdict[]): MarkChange[] {
-  return verdicts.flatMap((verdict): MarkChange[] => {
-    const { object, family } = verdict;
-    const isRight = isUnused(verdict) ? object.mark?.since !== undefined : object.mark === undefined;
-    if (isRight) return [];
-    const keepsOrder = family.namesakes.some(
-      (other) => other !== object && other.firstCreatedAt === object.firstCreatedAt,
-    );
-    return [{ object, change: isUnused(verdict) ? 'mark' : 'unmark', keepsOrder }];
-  });
+function graceReason({ mark }: Generated, period: GracePeriod, now: number): KeepReason {
+  if (mark?.since === undefined) return { code: 'grace', ...period };
+  const dueAt = mark.since + period.grace;
+  return { code: 'grace', ...period, dueAt, remaining: Math.max(0, dueAt - now) };
 }

@@ -1,6 +1,8 @@
 import { includesNamespace, resourceOf } from '../model/names.ts';
 import {
+  isUnused,
   toDelete,
+  type MarkChange,
   type Dropped,
   type MentionGraph,
   type Plan,
@@ -14,7 +16,7 @@ import { groupBy } from '../util/collections.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
 import { baseIdOf, newestFirst, splitByGenerator } from './families.ts';
 import { groupsOf, mentionGraphOf, type Group } from './mention-graph.ts';
-import { judge, markChangesFor } from './needed.ts';
+import { gracePeriods, judge } from './needed.ts';
 import { LEFT_OUT_BY_ALL, showsUse } from './rules.ts';
 
 export function makePlan(snapshot: Snapshot, selection: Selection, policy: Policy): Plan {
@@ -27,8 +29,9 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
       : judged;
   const { namespaceLimit } = policy;
   const verdicts = namespaceLimit === undefined ? shown : withinNamespaceLimit(shown, mentions, namespaceLimit);
+  const graceOf = gracePeriods(snapshot, policy);
   // Under a saved plan, nothing changes that was not reviewed.
-  const markChanges = policy.grace === undefined || selection.reviewed ? [] : markChangesFor(verdicts);
+  const markChanges = selection.reviewed ? [] : verdicts.filter(({ object }) => graceOf(object)).flatMap(markChangeFor);
   return {
     now: snapshot.now,
     verdicts,
@@ -53,6 +56,17 @@ function candidatesIn(snapshot: Snapshot, selection: Selection, policy: Policy):
   });
   const leftOut = new Set(ofOtherGenerators.flat());
   return selected.filter((object) => !leftOut.has(object));
+}
+
+/** What is unused gets a mark, and what another rule keeps loses its mark. */
+function markChangeFor(verdict: Verdict): MarkChange[] {
+  const { object, family } = verdict;
+  const isRight = isUnused(verdict) ? object.mark?.since !== undefined : object.mark === undefined;
+  if (isRight) return [];
+  const keepsOrder = family.namesakes.some(
+    (other) => other !== object && other.firstCreatedAt === object.firstCreatedAt,
+  );
+  return [{ object, change: isUnused(verdict) ? 'mark' : 'unmark', keepsOrder }];
 }
 
 function isLeftOutByAll({ reasons }: Verdict): boolean {
@@ -86,7 +100,7 @@ function droppedFrom(
  * show that an orphan is in use, or hold the object that a name really means.
  */
 export function needsOtherNamespaces(snapshot: Snapshot, selection: Selection, policy: Policy): boolean {
-  const all = judge(snapshot, { ...policy, grace: undefined }, [...snapshot.generated.values()]);
+  const all = judge(snapshot, { ...policy, grace: 'none' }, [...snapshot.generated.values()]);
   return all.some(
     ({ object, family, action }) =>
       (action === 'delete' && !leftOutBy(object, selection)) ||

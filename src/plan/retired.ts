@@ -56,7 +56,17 @@ export class Retirement {
     return this.policy.all !== undefined && !this.buildFamilies.has(baseIdOf(object));
   }
 
-  deployersOf({ key }: Claim): Deployer[] {
+  /** Why a deploy may be about to use the object, with nothing in the cluster to show it. */
+  whyNotFollowed({ namespace, tracking }: Generated): string | undefined {
+    for (const claim of tracking?.claims.filter(({ isCertain }) => isCertain) ?? []) {
+      const deployers = this.deployersOf(claim).filter(({ namespaces }) => namespaces.has(namespace));
+      if (deployers.length === 0) return `cfg-gc cannot see ${claim.title}`;
+      if (deployers.some(({ isReconciling }) => isReconciling)) return `${claim.title} is reconciling`;
+    }
+    return undefined;
+  }
+
+  private deployersOf({ key }: Claim): Deployer[] {
     return this.deployersByKey.get(key)?.map(({ deployer }) => deployer) ?? [];
   }
 

@@ -1,7 +1,7 @@
 import { isIdleHistory } from '../model/history.ts';
 import { idOf } from '../model/names.ts';
 import type { DeleteReason, Evidence, Family, KeepCode, KeepReason, Limit, Policy, Verdict } from '../model/plan.ts';
-import { isDeclared, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { isDeclared, OTHER_NAMESPACES, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { isChosen } from './families.ts';
 import { loaderOf } from './loaded.ts';
 
@@ -69,6 +69,11 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
     const isOldEnough = createdAt !== undefined && Math.max(0, snapshot.now - createdAt) >= minAge;
     return !isOldEnough && { minAge, ageIsKnown: createdAt !== undefined };
   },
+  unchecked: ({ object, family: { unread }, snapshot }) => {
+    const hasUnreadCopies =
+      object.mayHaveCopies && snapshot.unchecked.some(({ source }) => source === OTHER_NAMESPACES);
+    return hasUnreadCopies ? { unread: { what: 'its-copies' } } : unread && { unread };
+  },
 };
 
 const RULE_CODES = Object.keys(RULES) as RuleCode[];
@@ -86,9 +91,9 @@ export function verdictOn(candidate: Candidate): Verdict {
   return { object, family, action: 'delete', reasons: [reason] };
 }
 
-/** Somebody wants the object, as opposed to a rule keeping it out of caution. */
+/** Somebody wants the object, or may by a source that was not read, as opposed to a rule keeping it out of caution. */
 export function showsUse({ code }: KeepReason | DeleteReason): boolean {
-  return ['in-use', 'rollback', 'mentioned', 'declared', 'selected', 'pinned'].includes(code);
+  return ['in-use', 'rollback', 'mentioned', 'declared', 'selected', 'pinned', 'unchecked'].includes(code);
 }
 
 function reasonsToKeep(candidate: Candidate): KeepReason[] {

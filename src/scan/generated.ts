@@ -42,6 +42,7 @@ export function asGenerated(
     const resourceVersion =
       stringAt(metadata, 'resourceVersion') ?? String(numberAt(metadata, 'resourceVersion') ?? '');
     const tracking = trackingOf(kind, metadata);
+    const copying = copyingOf(object);
     const isProven = (): boolean => scheme.proves(kind, name, family, object);
     return {
       id: idOf({ kind, namespace, name }),
@@ -65,7 +66,8 @@ export function asGenerated(
         (includesNamespace(recognition.namespaces, namespace) && isProven()),
       changedAfterBuild: isInBuild && scheme.name === 'kustomize' && !isProven(),
       keepSettings: keepSettingsIn(metadata),
-      pushesCopies: copyingOf(object)?.pushes ?? false,
+      pushesCopies: copying?.pushes ?? false,
+      mayHaveCopies: copying?.isSource ?? false,
       tracking,
       mark: markOf(metadata),
       ownership: ownershipOf(metadata),

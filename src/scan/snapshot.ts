@@ -21,6 +21,7 @@ export interface SnapshotParts {
   searched: readonly ResolvedObject[];
   kindsRead?: Snapshot['kindsRead'];
   unchecked: readonly Unchecked[];
+  refusedNamespaces?: ReadonlySet<string>;
 }
 
 export function buildSnapshot({
@@ -31,6 +32,7 @@ export function buildSnapshot({
   searched,
   kindsRead = new Map(),
   unchecked,
+  refusedNamespaces = new Set(),
 }: SnapshotParts): Snapshot {
   const references = new Map<string, Reference[]>();
   const widespread = new Map<readonly string[], Reference[]>();
@@ -77,6 +79,7 @@ export function buildSnapshot({
     namespaceKeepSettings,
     deployers,
     kindsRead,
+    refusedNamespaces,
     unchecked: [...unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),
   };
   for (const [targets, found] of widespread) {

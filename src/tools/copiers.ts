@@ -15,6 +15,8 @@ export interface Copying {
   /** The copy does not say where its source is. This field shows that it is some namesake that `pushes`. */
   pushedAt?: FieldPath;
   pushes: boolean;
+  /** The object pushes copies, or lets others ask for one. */
+  isSource: boolean;
 }
 
 export function copyingOf(object: JsonObject): Copying | undefined {
@@ -23,9 +25,18 @@ export function copyingOf(object: JsonObject): Copying | undefined {
     return undefined;
   const has = (name: string): boolean => `${REPLICATOR}/${name}` in annotations;
   const wasPushed = (PUSHED in annotations || has('replicated-at')) && !has('replicate-from');
+  const isTrue = (key: string): boolean => /^(1|t|true)$/i.test(annotations[key] ?? '');
+  const pushes = has('replicate-to') || has('replicate-to-matching');
   return {
-    isAutomatic: wasPushed || annotations[`${REFLECTOR}/auto-reflects`]?.toLowerCase() === 'true',
+    isAutomatic: wasPushed || isTrue(`${REFLECTOR}/auto-reflects`),
     pushedAt: wasPushed ? ['metadata', 'annotations', PUSHED] : undefined,
-    pushes: has('replicate-to') || has('replicate-to-matching'),
+    pushes,
+    isSource:
+      pushes ||
+      [
+        `${REPLICATOR}/replication-allowed`,
+        `${REFLECTOR}/reflection-allowed`,
+        `${REFLECTOR}/reflection-auto-enabled`,
+      ].some(isTrue),
   };
 }

@@ -1,4 +1,5 @@
-// Flux sets `Ready` to Unknown before it applies, replaces its inventory afterward, and sets `Ready` last.
+// Flux sets `Ready` to Unknown before it applies, and back to True afterward. The new inventory and
+// `lastAppliedRevision` follow in a later request, so `Ready` can stand beside the old ones.
 import type { Claim } from '../model/deployment.ts';
 import { isNamespaceName } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
@@ -44,7 +45,10 @@ export function readKustomization(object: JsonObject, referrer: Referrer): Inven
     title: `Flux Kustomization ${name}`,
     keys: [`flux ${namespace}/${name}`],
     withheld: whyWithheld(object),
-    namespaces: new Set(inventory.wanted?.flatMap((entry) => entry.namespace ?? [])),
+    isReconciling: isReconciling(object) && !at(object, 'spec', 'suspend'),
+    namespaces: new Set(
+      at(object, 'spec', 'kubeConfig') ? [] : inventory.wanted?.flatMap((entry) => entry.namespace ?? []),
+    ),
     prunes: at(object, 'spec', 'prune') === true,
   };
   return { ...inventory, deployer };
@@ -52,21 +56,26 @@ export function readKustomization(object: JsonObject, referrer: Referrer): Inven
 
 function whyWithheld(kustomization: JsonObject): string | undefined {
   const { metadata, spec, status } = kustomization;
-  const isTrue = (type: string) => (each: unknown) => at(each, 'type') === type && at(each, 'status') === 'True';
-  const conditions = arrayAt(status, 'conditions');
-  const ready = conditions.find(isTrue('Ready'));
-  const generation = numberAt(metadata, 'generation') ?? NaN;
-  const observed = [status, ready].flatMap((each) => numberAt(each, 'observedGeneration') ?? []);
-  const applied = at(status, 'lastAppliedRevision');
   const entries = arrayAt(kustomization, ...ENTRIES);
   if (at(metadata, 'deletionTimestamp')) return 'is being deleted';
   if (at(spec, 'suspend')) return 'is suspended';
   if (at(spec, 'kubeConfig')) return 'applies to another cluster';
-  if (!ready || conditions.some(isTrue('Reconciling'))) return 'is not ready';
-  if (observed.length === 0 || observed.some((each) => each !== generation)) return 'has not applied its latest change';
-  // `Ready` is written before the inventory and `lastAppliedRevision`, so it can stand beside the old ones.
-  if ((at(status, 'lastAttemptedRevision') ?? applied) !== applied) return 'has not applied its latest revision';
+  if (at(conditionOf(status, 'Ready'), 'status') !== 'True') return 'is not ready';
+  if (isReconciling(kustomization)) return 'has not applied its latest change';
   if (entries.length === 0) return 'has an empty inventory';
   const isWhole = entries.every((entry) => (stringAt(entry, 'id')?.split('_').length ?? 0) >= 4);
   return isWhole ? undefined : 'has an inventory that cannot be read';
+}
+
+function isReconciling({ metadata, status }: JsonObject): boolean {
+  const ready = conditionOf(status, 'Ready');
+  if (at(ready, 'status') === 'Unknown' || at(conditionOf(status, 'Reconciling'), 'status') === 'True') return true;
+  const observed = [status, ready].flatMap((each) => numberAt(each, 'observedGeneration') ?? []);
+  if (observed.length === 0 || observed.some((each) => each !== numberAt(metadata, 'generation'))) return true;
+  const attempted = at(status, 'lastAttemptedRevision');
+  return attempted !== undefined && attempted !== at(status, 'lastAppliedRevision');
+}
+
+function conditionOf(status: unknown, type: string): unknown {
+  return arrayAt(status, 'conditions').find((condition) => at(condition, 'type') === type);
 }

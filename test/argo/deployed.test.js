@@ -1,8 +1,20 @@
 // In each of these, Argo CD says requiresPruning of an object that is deployed.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { roleBinding } from '../../harness/objects.ts';
 import { succeed } from '../../harness/processes.js';
 import { webRolledOut } from '../support/versions.js';
-import { AUTO_PRUNE, cluster, deployAll, expectToSurvive, newApp, shop, syncStatusOf, versionsOf } from './support.js';
+import {
+  AUTO_PRUNE,
+  cluster,
+  deployAll,
+  expectToSurvive,
+  idsOf,
+  newApp,
+  shop,
+  syncStatusOf,
+  versionsOf,
+} from './support.js';
 
 const versions = (version) => ({ web: version, params: version, dashboard: version });
 const ids = (version) => Object.keys(versions()).map((name) => `${name}@${version}`);
@@ -47,6 +59,34 @@ describe.concurrent('nothing that is deployed goes', () => {
     await app.commit(shop(app, versions(3), { gate: true }));
     await expectListedForPruning(app, 'web@1');
     await expectToSurvive(app, ids(1));
+  });
+
+  test('during a revert that waits between waves, for a user who may not see the Application', async () => {
+    const app = await newApp(AUTO_PRUNE);
+    await deployAll(app, [{ web: 1 }, { web: 2 }, { web: 3 }], { gate: true });
+    await cluster.api.create(roleBinding(app.namespace, 'admin', 'alice'));
+    const before = await versionsOf(app);
+    const run = async () => {
+      const flags = ['-n', app.namespace, '--yes', '--strict=false', '--min-age=2s'];
+      const report = await cluster.report(flags, cluster.via({ user: { token: 'alice-token' } }));
+      expect(report.code, report.stderr).toBe(0);
+      return report;
+    };
+    await sleep(3000);
+    const first = await run();
+    expect(before.with('marked', first)).toEqual(['web@1', 'web@2']);
+    expect(first.items.at(-1).reasons[0].message).toContain(`cannot see Argo CD app ${app.name}`);
+
+    await app.closeGate();
+    await app.commit(shop(app, { web: 1 }, { gate: true }));
+    await app.atGate();
+    await sleep(3000);
+    expect(before.with('deleted', await run())).toEqual(['web@2']);
+
+    await app.openGate();
+    await app.finish();
+    await webRolledOut(cluster.api, app.namespace);
+    expect(await idsOf(app)).toEqual(['web@1', 'web@3']);
   });
 
   test('in an app whose last commit is not synced', async () => {

@@ -25,7 +25,7 @@ test.for([
   ['no old version', { 0: '1' }, {}, [], 2],
   ['the Namespace', {}, { [VERSIONS]: '2' }, [], 5],
   ['the family before its Namespace', { 6: '2' }, { [VERSIONS]: '6' }, [], 5],
-  ['a wish that is larger than --keep', { 6: '3' }, {}, ['--keep=1'], 4],
+  ['a keep-versions that is larger than --keep', { 6: '3' }, {}, ['--keep=1'], 4],
   ['--keep where that is larger', {}, { [VERSIONS]: '1' }, ['--keep=3'], 4],
   ['a pinned Namespace', { 6: '0' }, { 'cfg-gc/keep': 'true' }, ['--keep=0'], 0],
   ['no Namespace with cfg-gc/keep=false', {}, { 'cfg-gc/keep': 'false' }, [], 2],

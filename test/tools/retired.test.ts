@@ -221,12 +221,6 @@ describe('the warnings', () => {
       [],
     ]);
   });
-
-  test('say once that an Application was not seen', async () => {
-    expect(await warningsOf(objectsOf(argo()).slice(0, 2))).toEqual([
-      expect.stringMatching(/Argo CD app shop, which cfg-gc cannot see/),
-    ]);
-  });
 });
 
 test('the first hint offers the flag, and explain names each way with its risk', async () => {

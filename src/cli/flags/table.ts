@@ -15,7 +15,7 @@ import {
   pushgatewayUrl,
   requestTimeout,
   retentionTime,
-  settleTime,
+  durationOrNone,
   skippableSource,
   trimmableRule,
   wholeNumber,
@@ -87,7 +87,7 @@ const SELECTION = {
 const RETENTION = {
   keep: { ...NUMBER, commands: JUDGING, commonIn: JUDGING, help: 'Keep this many old versions of each object, instead of revisionHistoryLimit. Versions that something refers to always stay.' },
   'min-age': { ...DURATION, default: '1h', read: always(duration), commands: JUDGING, commonIn: PRUNE, help: 'Keep objects younger than this, such as 0, 90s, 1h30m, 7d or 2w.' },
-  grace: { ...DURATION, commands: JUDGING, help: 'Delete in two runs: mark unused objects now, and delete those that were marked at least this long ago. Applying an object again removes its mark.' },
+  grace: { ...DURATION, read: optional(durationOrNone), commands: JUDGING, help: 'Delete in two runs: mark unused objects now, and delete those that were marked at least this long ago. Applying an object again removes its mark. The default is none, but --min-age where Argo CD or Flux deploys out of sight.' },
   trim: { value: 'orphaned,selected', repeat: 'adds', read: listOf(trimmableRule), commands: JUDGING, help: 'Also delete old versions where nothing refers to any version (orphaned), or where they are loaded by label (selected). The newest version stays.' },
   'delete-retired': { read: isOn, commands: JUDGING, commonIn: ['prune', 'explain'], help: 'Also delete the versions that the -k build, Flux or Argo CD no longer wants, once no rollback needs them.' },
   all: { read: isOn, commands: JUDGING, help: 'With -k and --delete-retired: the build is all there is in its namespaces, so also delete what renamed and removed generators left there. Implies --strict unless you pass --strict=false.' },
@@ -110,7 +110,7 @@ const CHANGES = {
   plan: { value: 'FILE', read: optional(asText), commands: PRUNE, help: 'Delete at most what this saved output of --dry-run -o json (or yaml) deletes. Each object is checked again first.' },
   'max-delete': { ...NUMBER, commands: PRUNE, help: 'If more than this many objects would be deleted, delete nothing and exit 1.' },
   'namespace-limit': { ...NUMBER, commands: PRUNE, help: 'Delete at most this many objects in each namespace, oldest first, and leave the rest for later runs.' },
-  settle: { ...DURATION, value: 'DURATION|none', default: '5s', read: always(settleTime), commands: PRUNE, help: 'Wait this long after deleting, then put back any object that is needed again.' },
+  settle: { ...DURATION, value: 'DURATION|none', default: '5s', read: always(durationOrNone), commands: PRUNE, help: 'Wait this long after deleting, then put back any object that is needed again.' },
   timeout: { ...DURATION, commands: COMMANDS, help: 'Stop after this long and exit 1. Objects that are needed again are still put back.' },
 } satisfies Group;
 

@@ -49,7 +49,7 @@ export function duration(text: string, flag: string): number {
   throw new Failure(`--${flag} takes a duration with a unit, such as 90s, 1h30m, 7d or 2w, not "${text}"`);
 }
 
-export function settleTime(text: string, flag: string): number | 'none' {
+export function durationOrNone(text: string, flag: string): number | 'none' {
   return text === 'none' ? text : duration(text, flag);
 }
 

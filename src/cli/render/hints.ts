@@ -1,5 +1,6 @@
 import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
 import { countUnlabeled, type Run, type Step, type Suggestion } from '../../plan/hints.ts';
+import { gracePeriods } from '../../plan/needed.ts';
 import type { Scope } from '../../scan/scope.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { count } from '../../util/units.ts';
@@ -37,7 +38,8 @@ export function describeHints(
   run: Run & { scope: Scope },
   args: Arguments,
 ): Hint[] {
-  const isUpperBound = run.scope.reach === 'nearby' || run.policy.grace !== undefined;
+  const isUpperBound =
+    run.scope.reach === 'nearby' || [...run.snapshot.generated.values()].some(gracePeriods(run.snapshot, run.policy));
   // `--all` implies `--strict`, which would refuse even the preview.
   const needsLenience = run.snapshot.unchecked.some(({ skipped }) => !skipped) && !args.given.has('strict');
   return suggestions.map(({ steps, added, total, more }) => {

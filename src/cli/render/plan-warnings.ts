@@ -6,6 +6,8 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { Retirement } from '../../plan/retired.ts';
 import { unique } from '../../util/collections.ts';
 import { someOf } from '../../util/text.ts';
+import { count } from '../../util/units.ts';
+import { describeUnread } from './reasons.ts';
 
 export function planWarnings(
   { verdicts }: Pick<Plan, 'verdicts'>,
@@ -14,7 +16,7 @@ export function planWarnings(
   const retirement = new Retirement(snapshot, policy);
   const warnings = [
     ...keepSettingWarnings(verdicts, snapshot),
-    unseenDeployers(verdicts, retirement),
+    keptAsUnchecked(verdicts),
     policy.deleteRetired && withheldEvidence(verdicts, retirement, policy),
   ];
   return warnings.filter((warning) => typeof warning === 'string');
@@ -49,12 +51,13 @@ function keepSettingWarnings(verdicts: readonly Verdict[], { namespaceKeepSettin
   return more > 0 ? [...warnings.slice(0, WARNED_AT_MOST), `${more} more objects have such a value.`] : warnings;
 }
 
-function unseenDeployers(verdicts: readonly Verdict[], retirement: Retirement): string | undefined {
-  const claims = verdicts.flatMap(({ object }) => object.tracking?.claims ?? []);
-  const unseen = claims.filter((claim) => claim.isCertain && retirement.deployersOf(claim).length === 0);
-  if (unseen.length === 0) return undefined;
-  const titles = someOf(unique(unseen.map(({ title }) => title)), 3);
-  return `some objects belong to ${titles}, which cfg-gc cannot see, so it does not know which of them a sync needs. If that runs in another cluster or you may not list it, use --grace.`;
+/** Only for the objects that would go otherwise. */
+function keptAsUnchecked(verdicts: readonly Verdict[]): string | undefined {
+  const causes = verdicts.flatMap(({ object, reasons: [reason] }) =>
+    reason.code === 'unchecked' ? [describeUnread(reason.unread, object.namespace)] : [],
+  );
+  if (causes.length === 0) return undefined;
+  return `${count(causes.length, 'object is', 'objects are')} kept as unchecked, because ${someOf(unique(causes), 3)}. A run that can read these sources decides.`;
 }
 
 function withheldEvidence(verdicts: readonly Verdict[], retirement: Retirement, { build }: Policy): string | undefined {

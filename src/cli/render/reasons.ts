@@ -1,6 +1,6 @@
 import { KEEP_KEY, KEEP_VERSIONS_KEY, MANAGED_LABEL } from '../../model/metadata-keys.ts';
 import { kindAndName } from '../../model/names.ts';
-import type { DeleteReason, KeepCode, KeepReason, Limit, Verdict } from '../../model/plan.ts';
+import type { DeleteReason, KeepCode, KeepReason, Limit, Unread, Verdict } from '../../model/plan.ts';
 import type { Ownership, Referrer } from '../../model/snapshot.ts';
 import { formatAge, formatDuration, formatTime } from '../../util/units.ts';
 
@@ -92,14 +92,21 @@ export const WORDING: { [Code in KeepCode]: Wording<Code> } = {
     tally: 'too young',
     remedy: 'it is known to be older than --min-age',
   },
+  unchecked: {
+    message: ({ unread }, namespace) => `unchecked: ${describeUnread(unread, namespace)}`,
+    tally: 'unchecked',
+    remedy: 'a run can read that source, and finds no use there',
+  },
   grace: {
-    message: ({ grace, dueAt, remaining }) => {
-      if (dueAt === undefined) return `unused; due ${formatDuration(grace)} after it is marked`;
+    message: ({ grace, cause, dueAt, remaining }) => {
+      const why = cause ? `, because ${cause}` : '';
+      if (dueAt === undefined) return `unused; due ${formatDuration(grace)} after it is marked${why}`;
       if (!remaining) return 'unused and due, but mentioned by an object that is not due yet';
-      return `unused since ${formatTime(dueAt - grace)}; due in ${formatAge(0, remaining)}, at ${formatTime(dueAt)}`;
+      return `unused since ${formatTime(dueAt - grace)}; due in ${formatAge(0, remaining)}, at ${formatTime(dueAt)}${why}`;
     },
     tally: 'in the grace period',
-    remedy: 'it is still unused, and a run marked it at least as long ago as --grace',
+    remedy:
+      'it is still unused, and a run marked it at least as long ago as --grace (by default --min-age), or you pass --grace none',
   },
   deferred: {
     message: ({ namespaceLimit }) => `unused, but left for a later run by --namespace-limit ${namespaceLimit}`,
@@ -146,6 +153,19 @@ export function describeReferrer(referrer: Referrer, namespace: string): string 
       ? `${kindAndName(owner)} revision ${revision}`
       : kindAndName(referrer);
   return referrer.namespace && referrer.namespace !== namespace ? `${what} in ${referrer.namespace}` : what;
+}
+
+export function describeUnread(unread: Unread, namespace: string): string {
+  switch (unread.what) {
+    case 'its-namespace':
+      return `Namespace/${namespace} may not be read, and could have ${KEEP_KEY}`;
+    case 'its-copies':
+      return 'annotations allow copies in other namespaces, which were not read';
+    case 'helm-releases':
+      return `Helm manages ${describeReferrer(unread.workload, namespace)}, and the Secrets with its releases were not read`;
+    case 'one-object':
+      return `${unread.source} could not be searched`;
+  }
 }
 
 function describeOwnership(ownership: Ownership): string {

@@ -30,6 +30,7 @@ export function mergeDuplicates(
       verified: copies.every(({ verified }) => verified),
       keepSettings: strongestOf(copies.map(({ keepSettings }) => keepSettings)),
       pushesCopies: copies.some(({ pushesCopies }) => pushesCopies),
+      mayHaveCopies: copies.some(({ mayHaveCopies }) => mayHaveCopies),
       tracking: mergeTracking(copies),
       mark: copies.every(({ mark }) => mark?.since === newest.mark?.since) ? newest.mark : undefined,
       ownership: copies.find(({ ownership }) => ownership)?.ownership,
