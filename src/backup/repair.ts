@@ -41,7 +41,7 @@ export async function findRepairs(
     if (object.availability === 'encrypted') return 'encrypted';
     if (object.availability !== 'ready') return 'no-copy';
     if (!stopsPods.has(idOf(object))) return 'only-rollback';
-    if (snapshot.namespaceWishes.get(object.namespace)?.pinned) return 'pinned';
+    if (snapshot.namespaceKeepSettings.get(object.namespace)?.pinned) return 'pinned';
     return mayCreate ? undefined : 'not-allowed';
   };
   return deleted

@@ -6,7 +6,7 @@ import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { brotliCompressSync, constants, createBrotliDecompress } from 'node:zlib';
 import { BACKUP_LABEL, BACKUP_TYPE } from '../model/metadata-keys.ts';
-import { wishesIn } from '../model/wishes.ts';
+import { keepSettingsIn } from '../model/keep-settings.ts';
 import { groupBy } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { arrayAt, objectAt, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
@@ -76,7 +76,7 @@ export function asBackupSecret(secret: JsonObject, wantsValue: (key: string) => 
   const data = Object.entries(stringMapAt(secret, 'data'));
   const isOurs = format === String(FORMAT_VERSION) && data.every(([key]) => parseKey(key));
   const isOwned = arrayAt(metadata, 'ownerReferences').length + arrayAt(metadata, 'finalizers').length > 0;
-  const isPinned = wishesIn(metadata)?.pinned ?? false;
+  const isPinned = keepSettingsIn(metadata)?.pinned ?? false;
   const mayRemove = isOurs && !isOwned && !isPinned && secret.immutable !== true;
   // An annotation may have a tool copy the Secret, and with it all that is added, into other namespaces.
   const isAnnotated = Object.keys(objectAt(metadata, 'annotations')).length > 0;

@@ -1,4 +1,4 @@
-import type { Build } from './deployment.ts';
+import type { DeclaredBuild } from './deployment.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Selector } from './selector.ts';
 import type { Generated, Ownership, ProtectedType, Reference, Referrer } from './snapshot.ts';
@@ -12,8 +12,8 @@ export interface Selection {
   /** Base names, with wildcards; none means all. */
   families: readonly string[];
   selector: Selector;
-  /** Under `-k` or `--declared`, the ids of the only families. */
-  declaredFamilies?: ReadonlySet<string>;
+  /** Under `-k` or `--declared`, the build's generated objects, by `baseIdOf`. Only their families are candidates. */
+  declared?: ReadonlyMap<string, readonly Generated[]>;
   /** Under `--plan`, the only objects, by id. */
   reviewed?: ReadonlyMap<string, Reviewed>;
 }
@@ -34,13 +34,15 @@ export interface Policy {
   trim: readonly (typeof TRIMMABLE)[number][];
   deleteOrphaned: boolean;
   deleteRetired: boolean;
-  build?: Build;
+  build?: DeclaredBuild;
+  /** The values of `--family`. With an exact base name, the user vouches that it is one generator's, and up to date. */
+  namedFamilies: readonly string[];
   /** By id, the evidence on objects that are deleted and checked. A later sync does not take it back. */
   finalEvidence?: ReadonlyMap<string, Evidence>;
-  /** `--all`: the build is all there is. It takes a family that is loaded by label only if one of these patterns names it. */
-  all?: { families: readonly string[]; skipsSecrets?: boolean };
-  /** How long an object must have been marked as unused. Without it, marks are ignored. */
-  grace?: number;
+  /** `--all`: the build is all there is. It takes a family that is loaded by label only if `--family` names it. */
+  all?: { skipsSecrets?: boolean };
+  /** How long an object must have been marked as unused. By default, only where a deploy cannot be followed. */
+  grace?: number | 'none';
   /** The most that one run deletes in a namespace. */
   namespaceLimit?: number;
 }
@@ -51,7 +53,7 @@ export interface Limit {
   revisions: number;
   from: ObjectName | '--keep' | '--all' | 'default';
   /** `from` has `cfg-gc/keep-versions`, and not a `revisionHistoryLimit`. */
-  isWish?: boolean;
+  isKeepVersions?: boolean;
 }
 
 export interface Pin {
@@ -60,10 +62,16 @@ export interface Pin {
   mistyped?: string;
 }
 
-/** The generated objects with one namespace, kind, scheme and base name. */
+/** The versions of one generator. */
 export interface Family {
   /** Newest first, opted in or not. */
   members: readonly Generated[];
+  /** All objects with its namespace, kind, scheme and base name, whichever generator made them. Its families share this list. */
+  namesakes: readonly Generated[];
+  /** One of the namesakes is referenced. */
+  isBaseNameInUse: boolean;
+  /** The members that the build has. */
+  declared: readonly Generated[];
   limit: Limit;
   /** The unreferenced members that got one of the places which the limit leaves. */
   withinLimit: ReadonlySet<Generated>;
@@ -73,6 +81,8 @@ export interface Family {
   pin?: Pin;
   /** A label of one of its members that a program may load it by, where nothing else shows how it is used. */
   loadedBy?: string;
+  /** A source that was not read, and that may need any member. */
+  unread?: Unread;
 }
 
 export type KeepReason =
@@ -90,9 +100,22 @@ export type KeepReason =
   | { code: 'history-limit'; limit: Limit }
   | { code: 'unverified' }
   | { code: 'too-young'; minAge: number; ageIsKnown: boolean }
+  | { code: 'unchecked'; unread: Unread }
   /** `remaining` is absent until it is marked, and 0 if it waits only for an object that mentions it. */
-  | { code: 'grace'; grace: number; dueAt?: number; remaining?: number }
+  | ({ code: 'grace'; dueAt?: number; remaining?: number } & GracePeriod)
   | { code: 'deferred'; namespaceLimit: number };
+
+/** A source that was not read, and the sign that it concerns an object. */
+export type Unread =
+  | { what: 'its-namespace' | 'its-copies' }
+  | { what: 'helm-releases'; workload: Referrer }
+  | { what: 'one-object'; source: string };
+
+export interface GracePeriod {
+  grace: number;
+  /** Why there is one without `--grace`, as in `Flux Kustomization apps is reconciling`. */
+  cause?: string;
+}
 
 /** Who no longer wants an object. `deployer` reads as in `Argo CD app shop`. */
 export type Evidence = { by: 'build' | 'all' } | { by: 'tool'; deployer: string };
@@ -137,6 +160,11 @@ export interface Plan {
 
 export function toDelete({ verdicts }: Pick<Plan, 'verdicts'>): Generated[] {
   return verdicts.filter(({ action }) => action === 'delete').map(({ object }) => object);
+}
+
+/** No rule keeps it, so it goes in this run or a later one. */
+export function isUnused({ action, reasons: [{ code }] }: Verdict): boolean {
+  return action === 'delete' || code === 'grace' || code === 'deferred';
 }
 
 /** Garbage that `--namespace-limit` leaves for a later run. */

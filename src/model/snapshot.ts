@@ -1,9 +1,9 @@
 import type { Deployer, Tracking } from './deployment.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Labels, Selector } from './selector.ts';
-import type { Wishes } from './wishes.ts';
+import type { KeepSettings } from './keep-settings.ts';
 
-/** What one scan saw. It holds names, times and field paths, and none of any object's data. */
+/** What one scan saw. It holds names, times, keys and field paths, and no value of any object's data. */
 export interface Snapshot {
   /** By the server's clock, when the scan started. */
   now: number;
@@ -25,12 +25,14 @@ export interface Snapshot {
   /** The label keys that the workloads of each namespace have. */
   workloadLabels: ReadonlyMap<string, ReadonlySet<string>>;
   /** By name, for the Namespaces that have any. */
-  namespaceWishes: ReadonlyMap<string, Wishes>;
+  namespaceKeepSettings: ReadonlyMap<string, KeepSettings>;
   /** By id. */
   deployers: ReadonlyMap<string, Deployer>;
   /** Where each kind was read, by its qualified name. */
   kindsRead: ReadonlyMap<string, Namespaces>;
   unchecked: readonly Unchecked[];
+  /** The Namespaces that the server refused, and that `--skip-source` did not leave out. Any may have a pin. */
+  refusedNamespaces: ReadonlySet<string>;
 }
 
 /** A ConfigMap or Secret whose name fits a naming scheme. */
@@ -44,17 +46,25 @@ export interface Generated extends ConfigName {
   /** The base name. */
   family: string;
   labels: Labels;
+  /** The keys of its data, and never their values. */
+  keys: readonly string[];
+  /** The app that it says it belongs to, by the tool or the label that says so. */
+  apps: Readonly<Record<string, string>>;
   /** Of its data. */
   bytes: number;
   /** About how large the whole object is as JSON. */
   totalBytes: number;
   createdAt?: number;
-  /** Earlier than `createdAt` for an object that was put back. */
+  /** Orders the versions. It is earlier than `createdAt` for an object that was restored, by cfg-gc or by Velero. */
   firstCreatedAt?: number;
   /** A label or its content shows that it really was generated. */
   verified: boolean;
-  wishes?: Wishes;
+  /** The build has it, and its content in the cluster does not match its hash, as after `envsubst`. */
+  changedAfterBuild: boolean;
+  keepSettings?: KeepSettings;
   pushesCopies: boolean;
+  /** Its annotations ask or allow a tool to copy it into other namespaces. */
+  mayHaveCopies: boolean;
   tracking?: Tracking;
   /** Of `--grace`. A mark that a later write has voided has no time. */
   mark?: { since?: number };
@@ -79,6 +89,9 @@ export interface Referrer extends ObjectName {
   finished?: boolean;
   /** History that pods run on, or are meant to. */
   live?: boolean;
+  managedBy?: 'helm' | 'kapp';
+  /** Of a custom kind, as `--skip-source` takes it. */
+  source?: string;
 }
 
 export interface Reference {
@@ -90,13 +103,15 @@ export interface Reference {
   via: 'pod-spec' | 'field' | 'mention' | 'declared';
   optional?: boolean;
   /** Nothing near the referrer has the name, so it is taken to mean this object. */
-  far?: boolean;
+  isGuess?: boolean;
   /** From a copy to its source, which it keeps only while something uses the copy. */
   whileUsed?: boolean;
   /** It keeps its target, but is too weak a sign of use to let the rest of the family go. */
   onlyKeeps?: boolean;
   /** From a deploying tool's list of what it deployed, which does not show how the object is used. */
   inventory?: { wording?: string };
+  /** Only until the snapshot is built: it stands for a reference to each of these. */
+  allTargets?: readonly string[];
 }
 
 /** An object that picks ConfigMaps or Secrets by their labels, and not by name. */

@@ -1,9 +1,16 @@
-import { toDelete, type Family, type MentionGraph, type Policy, type Verdict } from '../model/plan.ts';
+import {
+  toDelete,
+  type Family,
+  type KeepReason,
+  type GracePeriod,
+  type MentionGraph,
+  type Policy,
+  type Verdict,
+} from '../model/plan.ts';
 import { isDeclared, referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { unique } from '../util/collections.ts';
 import { familiesOf } from './families.ts';
-import { graceReason, isDue } from './grace.ts';
-import { mentionGraphOf } from './mention-graph.ts';
-import { findUses } from './referenced.ts';
+import { findUses, mentionGraphOf } from './mention-graph.ts';
 import { Retirement } from './retired.ts';
 import { showsUse, verdictOn } from './rules.ts';
 
@@ -19,17 +26,22 @@ export function judge(
 ): Verdict[] {
   const families = firstPass(snapshot, policy, graph, candidates);
   const verdicts = secondPass(snapshot, policy, graph, families, candidates);
-  const { grace } = policy;
-  if (grace === undefined) return verdicts;
+  const graceOf = gracePeriods(snapshot, policy);
+  const unused = toDelete({ verdicts });
+  const due = unused.filter((object) => isDue(object, graceOf(object), snapshot.now));
+  if (due.length === unused.length) return verdicts;
 
   // All that is unused waits at the same time, and what still waits keeps what it mentions.
-  const due = toDelete({ verdicts }).filter((object) => isDue(object, grace, snapshot.now));
-  const going = new Set(toDelete({ verdicts: secondPass(snapshot, policy, graph, families, due) }));
-  return verdicts.map((verdict) =>
-    verdict.action === 'keep' || going.has(verdict.object)
-      ? verdict
-      : { ...verdict, action: 'keep', reasons: [graceReason(verdict.object, grace, snapshot.now)] },
-  );
+  const ofDue = new Map(secondPass(snapshot, policy, graph, families, due).map((verdict) => [verdict.object, verdict]));
+  return verdicts.map((verdict) => {
+    const { object, action } = verdict;
+    const now = ofDue.get(object);
+    if (action === 'keep' || now?.action === 'delete') return verdict;
+    const period = graceOf(object);
+    return period
+      ? { ...verdict, action: 'keep', reasons: [graceReason(object, period, snapshot.now)] }
+      : (now ?? verdict);
+  });
 }
 
 /**
@@ -58,47 +70,78 @@ function secondPass(
   const familyOf = new Map<string, Family>();
   for (const family of families)
     for (const { id } of family.members) if (graph.from.has(id) || graph.to.has(id)) familyOf.set(id, family);
-  /** The mentions by generated objects that stay. */
-  const standing = new Set<Reference>();
   const retirement = new Retirement(snapshot, policy);
-  const keepsWithoutUse = (reference: Reference): boolean =>
-    isDeclared(reference) || (reference.onlyKeeps === true && !snapshot.generated.has(reference.referrer.id));
-  const isSpokenFor = (object: Generated): boolean =>
-    referencesTo(snapshot, object).some(keepsWithoutUse) || retirement.isUndecided(object);
-  const mentionedFamilies = new Set(families.filter(({ members }) => members.some(isSpokenFor)));
+  const isFromGenerated = ({ referrer }: Reference): boolean => snapshot.generated.has(referrer.id);
+  const mayBeWanted = (object: Generated): boolean =>
+    retirement.isUndecided(object) ||
+    referencesTo(snapshot, object).some((each) => isDeclared(each) || (each.onlyKeeps && !isFromGenerated(each)));
+
+  // These two only grow: the mentions by generated objects that stay, and the base names that have a mentioned version.
+  const standingMentions = new Set<Reference>();
+  const mentionedBases = new Set(
+    unique(families.map(({ namesakes }) => namesakes)).filter((all) => all.some(mayBeWanted)),
+  );
   const verdictFor = (object: Generated, family: Family): Verdict => {
     const references = referencesTo(snapshot, object).filter(
-      (reference) => standing.has(reference) || !snapshot.generated.has(reference.referrer.id),
+      (each) => !isFromGenerated(each) || standingMentions.has(each),
     );
-    const hasMentionedMember = mentionedFamilies.has(family);
-    const finding = candidateIds.has(object.id) && retirement.findingOn(object, family, hasMentionedMember);
+    const isBaseNameMentioned = mentionedBases.has(family.namesakes);
+    const finding = candidateIds.has(object.id) && retirement.findingOn(object, family, isBaseNameMentioned);
     const retired = finding && 'evidence' in finding ? finding.evidence : undefined;
     const isOutsideBuild = retirement.isOutsideBuild(object);
-    return verdictOn({ object, family, references, hasMentionedMember, retired, isOutsideBuild, snapshot, policy });
+    return verdictOn({ object, family, references, isBaseNameMentioned, retired, isOutsideBuild, snapshot, policy });
   };
-
-  // An object is looked at again when something that stays comes to mention it, or one of its family.
-  const toLookAt = new Set(graph.from.keys());
-  const mentioned = new Set<string>();
-  for (const id of toLookAt) {
-    toLookAt.delete(id);
+  const mentionsThatStand = (id: string): readonly Reference[] => {
     const [object, family, mentions] = [snapshot.generated.get(id), familyOf.get(id), graph.from.get(id)];
-    if (!object || !family || !mentions) continue;
+    if (!object || !family || !mentions) return [];
     const { action, reasons } = verdictFor(object, family);
     const stays = action === 'keep' || !candidateIds.has(id);
-    for (const mention of mentions.filter(({ whileUsed }) => (whileUsed ? reasons.some(showsUse) : stays))) {
-      standing.add(mention);
-      const { target } = mention;
-      if (!mentioned.has(target)) toLookAt.add(target);
-      mentioned.add(target);
-      const relatives = familyOf.get(target);
-      if (!relatives || mentionedFamilies.has(relatives)) continue;
-      mentionedFamilies.add(relatives);
-      for (const member of relatives.members) toLookAt.add(member.id);
+    // A copy is deleted with its source, so it keeps that source only if somebody wants the copy.
+    const isWanted = reasons.some(showsUse);
+    return mentions.filter(({ whileUsed: isFromCopyToSource }) => (isFromCopyToSource ? isWanted : stays));
+  };
+
+  // An object is judged again when something that stays first mentions it, or first mentions its base name.
+  const toJudge = [...graph.from.keys()];
+  const mentionedIds = new Set<string>();
+  for (let id = toJudge.pop(); id !== undefined; id = toJudge.pop()) {
+    for (const mention of mentionsThatStand(id)) {
+      standingMentions.add(mention);
+      if (!mentionedIds.has(mention.target)) toJudge.push(mention.target);
+      mentionedIds.add(mention.target);
+      const namesakes = familyOf.get(mention.target)?.namesakes;
+      if (!namesakes || mentionedBases.has(namesakes)) continue;
+      mentionedBases.add(namesakes);
+      for (const namesake of namesakes) toJudge.push(namesake.id);
     }
   }
 
   return families.flatMap((family) =>
     family.members.filter(({ id }) => candidateIds.has(id)).map((object) => verdictFor(object, family)),
   );
+}
+
+/**
+ * Gives how long an object must have been marked as unused, if at all. A revert applies an old object again, perhaps long
+ * before its workload, and changes nothing by which `--min-age` could tell. It does take a mark off.
+ */
+export function gracePeriods(snapshot: Snapshot, policy: Policy): (object: Generated) => GracePeriod | undefined {
+  const { grace, minAge, finalEvidence } = policy;
+  if (typeof grace === 'number') return () => ({ grace });
+  if (grace === 'none' || minAge === 0) return () => undefined;
+  const retirement = new Retirement(snapshot, policy);
+  return (object) => {
+    const cause = retirement.whyNotFollowed(object);
+    return cause === undefined || finalEvidence?.has(object.id) ? undefined : { grace: minAge, cause };
+  };
+}
+
+function isDue({ mark }: Generated, period: GracePeriod | undefined, now: number): boolean {
+  return !period || (mark?.since !== undefined && Math.max(0, now - mark.since) >= period.grace);
+}
+
+function graceReason({ mark }: Generated, period: GracePeriod, now: number): KeepReason {
+  if (mark?.since === undefined) return { code: 'grace', ...period };
+  const dueAt = mark.since + period.grace;
+  return { code: 'grace', ...period, dueAt, remaining: Math.max(0, dueAt - now) };
 }

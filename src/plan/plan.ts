@@ -1,16 +1,26 @@
-import { resourceOf } from '../model/names.ts';
-import type { Dropped, Plan, Policy, Selection, Verdict } from '../model/plan.ts';
-import { referencesTo, type Snapshot } from '../model/snapshot.ts';
-import { markChangesFor } from './grace.ts';
-import { mentionGraphOf } from './mention-graph.ts';
-import { withinNamespaceLimit } from './namespace-limit.ts';
-import { judge } from './needed.ts';
+import { includesNamespace, resourceOf } from '../model/names.ts';
+import {
+  isUnused,
+  toDelete,
+  type MarkChange,
+  type Dropped,
+  type MentionGraph,
+  type Plan,
+  type Policy,
+  type Selection,
+  type Verdict,
+} from '../model/plan.ts';
+import { matches } from '../model/selector.ts';
+import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { groupBy } from '../util/collections.ts';
+import { matchesWildcard } from '../util/wildcard.ts';
+import { baseIdOf, newestFirst, splitByGenerator } from './families.ts';
+import { groupsOf, mentionGraphOf, type Group } from './mention-graph.ts';
+import { gracePeriods, judge } from './needed.ts';
 import { LEFT_OUT_BY_ALL, showsUse } from './rules.ts';
-import { leftOutBy } from './selection.ts';
 
 export function makePlan(snapshot: Snapshot, selection: Selection, policy: Policy): Plan {
-  const widened = policy.all ? { ...selection, declaredFamilies: undefined } : selection;
-  const candidates = [...snapshot.generated.values()].filter((object) => !leftOutBy(object, widened));
+  const candidates = candidatesIn(snapshot, selection, policy);
   const mentions = mentionGraphOf(snapshot);
   const judged = judge(snapshot, policy, candidates, mentions);
   const shown =
@@ -19,8 +29,9 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
       : judged;
   const { namespaceLimit } = policy;
   const verdicts = namespaceLimit === undefined ? shown : withinNamespaceLimit(shown, mentions, namespaceLimit);
+  const graceOf = gracePeriods(snapshot, policy);
   // Under a saved plan, nothing changes that was not reviewed.
-  const markChanges = policy.grace === undefined || selection.reviewed ? [] : markChangesFor(verdicts);
+  const markChanges = selection.reviewed ? [] : verdicts.filter(({ object }) => graceOf(object)).flatMap(markChangeFor);
   return {
     now: snapshot.now,
     verdicts,
@@ -28,6 +39,34 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
     markChanges,
     dropped: droppedFrom(selection.reviewed, shown, snapshot),
   };
+}
+
+function candidatesIn(snapshot: Snapshot, selection: Selection, policy: Policy): Generated[] {
+  const all = [...snapshot.generated.values()];
+  const widened = policy.all ? { ...selection, declared: undefined } : selection;
+  const selected = all.filter((object) => !leftOutBy(object, widened));
+  if (!selection.declared) return selected;
+
+  // A build opts in only the families of its own objects. One that is not applied yet shows its family by its manifest.
+  const byBaseId = groupBy(all, baseIdOf);
+  const ofOtherGenerators = [...selection.declared].flatMap(([baseId, declared]) => {
+    const ids = new Set(declared.map(({ id }) => id));
+    const namesakes = [...(byBaseId.get(baseId) ?? []), ...declared.filter(({ id }) => !snapshot.generated.has(id))];
+    return splitByGenerator(namesakes, snapshot, policy).filter((members) => !members.some(({ id }) => ids.has(id)));
+  });
+  const leftOut = new Set(ofOtherGenerators.flat());
+  return selected.filter((object) => !leftOut.has(object));
+}
+
+/** What is unused gets a mark, and what another rule keeps loses its mark. */
+function markChangeFor(verdict: Verdict): MarkChange[] {
+  const { object, family } = verdict;
+  const isRight = isUnused(verdict) ? object.mark?.since !== undefined : object.mark === undefined;
+  if (isRight) return [];
+  const keepsOrder = family.namesakes.some(
+    (other) => other !== object && other.firstCreatedAt === object.firstCreatedAt,
+  );
+  return [{ object, change: isUnused(verdict) ? 'mark' : 'unmark', keepsOrder }];
 }
 
 function isLeftOutByAll({ reasons }: Verdict): boolean {
@@ -61,12 +100,59 @@ function droppedFrom(
  * show that an orphan is in use, or hold the object that a name really means.
  */
 export function needsOtherNamespaces(snapshot: Snapshot, selection: Selection, policy: Policy): boolean {
-  const all = judge(snapshot, { ...policy, grace: undefined }, [...snapshot.generated.values()]);
+  const all = judge(snapshot, { ...policy, grace: 'none' }, [...snapshot.generated.values()]);
   return all.some(
     ({ object, family, action }) =>
       (action === 'delete' && !leftOutBy(object, selection)) ||
       family.orphaned ||
       (family.limit.from === 'default' && family.withinLimit.size > 0) ||
-      referencesTo(snapshot, object).some(({ far }) => far),
+      referencesTo(snapshot, object).some(({ isGuess }) => isGuess),
+  );
+}
+
+/** The first part of the selection that leaves an object out. A candidate has none, and under `-k` is in the build's own family. */
+export function leftOutBy(
+  object: Generated,
+  selection: Selection,
+): 'namespace' | 'kinds' | 'declared' | 'plan' | 'family' | 'selector' | undefined {
+  const { id, uid, namespace, kind, family, labels } = object;
+  const { families, declared, reviewed } = selection;
+  if (!selectsNamespace(selection, namespace)) return 'namespace';
+  if (!selection.kinds.includes(kind)) return 'kinds';
+  if (declared && !declared.has(baseIdOf(object))) return 'declared';
+  if (reviewed && reviewed.get(id)?.uid !== uid) return 'plan';
+  if (families.length > 0 && !families.some((pattern) => matchesWildcard(pattern, family))) return 'family';
+  return matches(selection.selector, labels) ? undefined : 'selector';
+}
+
+export function selectsNamespace({ namespaces, excludedNamespaces }: Selection, namespace: string): boolean {
+  return (
+    includesNamespace(namespaces, namespace) &&
+    !excludedNamespaces.some((pattern) => matchesWildcard(pattern, namespace))
+  );
+}
+
+/**
+ * Lets the oldest go in each namespace, each after all that names it, and defers the rest. A cycle that is larger
+ * than the limit goes whole where nothing else has, or no run would ever take it.
+ */
+function withinNamespaceLimit(verdicts: readonly Verdict[], graph: MentionGraph, namespaceLimit: number): Verdict[] {
+  const oldestFirst = toDelete({ verdicts }).sort((a, b) => newestFirst(b, a));
+  const used = new Map<string, number>();
+  const going = new Set<Group>();
+  for (const group of namespaceLimit > 0 ? groupsOf(graph, oldestFirst) : []) {
+    const shares = [...groupBy(group.objects, ({ namespace }) => namespace)];
+    const fits = shares.every(
+      ([namespace, { length }]) => !used.has(namespace) || (used.get(namespace) ?? 0) + length <= namespaceLimit,
+    );
+    if (!fits || !group.namers.every((namer) => going.has(namer))) continue;
+    going.add(group);
+    for (const [namespace, { length }] of shares) used.set(namespace, (used.get(namespace) ?? 0) + length);
+  }
+  const allowed = new Set([...going].flatMap(({ objects }) => objects));
+  return verdicts.map((verdict) =>
+    verdict.action === 'keep' || allowed.has(verdict.object)
+      ? verdict
+      : { ...verdict, action: 'keep', reasons: [{ code: 'deferred', namespaceLimit }] },
   );
 }

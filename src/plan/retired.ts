@@ -1,15 +1,14 @@
 // `--delete-retired` does what the deploying tool's own prune would have done. It takes evidence, and never a guess.
-import type { Claim, Deployer } from '../model/deployment.ts';
+import type { DeclaredBuild, Claim, Deployer } from '../model/deployment.ts';
 import { isIdleHistory } from '../model/history.ts';
 import { MANAGED_LABEL } from '../model/metadata-keys.ts';
-import { kindAndName } from '../model/names.ts';
+import { idOf, includesNamespace, kindAndName, objectNameOf, qualifiedKind, type ObjectName } from '../model/names.ts';
 import type { Evidence, Family, Policy } from '../model/plan.ts';
 import { matches, parseSelector } from '../model/selector.ts';
-import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { isDeclared, referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
 import { groupBy } from '../util/collections.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
-import { whyNotApplied } from './applied.ts';
-import { familyIdOf } from './families.ts';
+import { baseIdOf, newestFirst } from './families.ts';
 import { loaderOf, unusualLabelAmong } from './loaded.ts';
 
 /** Evidence, or why some that there might be does not count. */
@@ -54,32 +53,52 @@ export class Retirement {
 
   /** It is a candidate only because of `--all`, and so only for as long as it is retired. */
   isOutsideBuild(object: Generated): boolean {
-    return this.policy.all !== undefined && !this.buildFamilies.has(familyIdOf(object));
+    return this.policy.all !== undefined && !this.buildFamilies.has(baseIdOf(object));
   }
 
-  deployersOf({ key }: Claim): Deployer[] {
+  /** Why a deploy may be about to use the object, with nothing in the cluster to show it. */
+  whyNotFollowed({ namespace, tracking }: Generated): string | undefined {
+    for (const claim of tracking?.claims.filter(({ isCertain }) => isCertain) ?? []) {
+      const deployers = this.deployersOf(claim).filter(({ namespaces }) => namespaces.has(namespace));
+      if (deployers.length === 0) return `cfg-gc cannot see ${claim.title}`;
+      if (deployers.some(({ isReconciling }) => isReconciling)) return `${claim.title} is reconciling`;
+    }
+    return undefined;
+  }
+
+  private deployersOf({ key }: Claim): Deployer[] {
     return this.deployersByKey.get(key)?.map(({ deployer }) => deployer) ?? [];
   }
 
-  findingOn(object: Generated, family: Family, hasMentionedMember: boolean): Finding | undefined {
+  findingOn(object: Generated, family: Family, isBaseNameMentioned: boolean): Finding | undefined {
     if (!this.policy.deleteRetired || this.declared.has(object.id)) return undefined;
     const final = this.policy.finalEvidence?.get(object.id);
     if (final) return { evidence: final };
     const findings = this.isOutsideBuild(object)
-      ? [this.byAll(family, hasMentionedMember)]
-      : [this.byBuild(object), ...(object.tracking?.claims.flatMap((claim) => this.byTool(object, claim)) ?? [])];
+      ? [this.byAll(family, isBaseNameMentioned)]
+      : [
+          this.byBuild(object, family),
+          ...(object.tracking?.claims.flatMap((claim) => this.byTool(object, claim)) ?? []),
+        ];
     const evidence = findings.find((finding) => finding && 'evidence' in finding);
     return evidence ? (this.objectionTo(object) ?? evidence) : findings.find(Boolean);
   }
 
-  private byBuild(object: Generated): Finding | undefined {
-    return this.buildFamilies.has(familyIdOf(object)) ? this.ifApplied({ by: 'build' }) : undefined;
+  private byBuild(object: Generated, { declared }: Family): Finding | undefined {
+    if (!this.policy.build || declared.length === 0) return undefined;
+    if (this.withheldBuild) return { withheld: this.withheldBuild };
+    const mayBeOutdated = (own: Generated): boolean => newestFirst(object, own) < 0 && !isDeployed(own, this.snapshot);
+    if (this.policy.namedFamilies.includes(object.family) || !declared.some(mayBeOutdated))
+      return { evidence: { by: 'build' } };
+    return {
+      withheld: `${object.family} has a version that is newer than the build's, which an old checkout explains as well as a revert (after a revert, pass --family ${object.family})`,
+    };
   }
 
-  private byAll(family: Family, hasMentionedMember: boolean): Finding | undefined {
+  private byAll(family: Family, isBaseNameMentioned: boolean): Finding | undefined {
     if (this.withheldAll) return undefined;
     if (!this.abandoned.has(family)) this.abandoned.set(family, this.isNobodys(family));
-    return this.abandoned.get(family) && !hasMentionedMember ? this.ifApplied({ by: 'all' }) : undefined;
+    return this.abandoned.get(family) && !isBaseNameMentioned ? this.ifApplied({ by: 'all' }) : undefined;
   }
 
   private ifApplied(evidence: Evidence): Finding {
@@ -89,14 +108,14 @@ export class Retirement {
   /** At most a rollback needs it, no other tool tracks it, and nothing may load it by label. */
   private isNobodys(family: Family): boolean {
     const { snapshot, policy } = this;
-    const { members } = family;
+    const members = family.namesakes;
     const isUsed = (object: Generated): boolean =>
       referencesTo(snapshot, object).some(
         ({ referrer }) => !isIdleHistory(referrer) && !snapshot.generated.has(referrer.id),
       );
     if (members.some((object) => object.tracking?.isTracked || isUsed(object))) return false;
     const isNamed = members.some(({ family: base }) =>
-      policy.all?.families.some((pattern) => matchesWildcard(pattern, base)),
+      policy.namedFamilies.some((pattern) => matchesWildcard(pattern, base)),
     );
     return (
       isNamed || !(members.some((object) => loaderOf(object, family, snapshot)) || unusualLabelAmong(members, snapshot))
@@ -106,8 +125,10 @@ export class Retirement {
   private byTool(object: Generated, claim: Claim): (Finding | undefined)[] {
     const deployers = this.deployersOf(claim);
     if (deployers.length === 0 && claim.author === 'the tool') return [{ withheld: `${claim.title} was not found` }];
-    return deployers.map(({ id, title, withheld, surplus }) => {
+    return deployers.map(({ id, title, withheld, namespaces, surplus }) => {
       if (withheld) return { withheld: `${title} ${withheld}` };
+      if (!namespaces.has(object.namespace))
+        return { withheld: `${title} has nothing in namespace ${object.namespace}` };
       const isWanted = referencesTo(this.snapshot, object).some(({ referrer }) => referrer.id === id);
       if (isWanted || surplus?.has(object.id) === false) return undefined;
       if (claim.author === 'the tool') return { evidence: { by: 'tool', deployer: title } };
@@ -130,4 +151,52 @@ export class Retirement {
       ? { withheld: `pruning is turned off for objects that lack the label ${MANAGED_LABEL}` }
       : undefined;
   }
+}
+
+/** Whether something in the cluster names it now, also through other generated objects. A rollback shows only the past. */
+function isDeployed(object: Generated, snapshot: Snapshot): boolean {
+  const ids = new Set([object.id]);
+  for (const id of ids) {
+    for (const { referrer, onlyKeeps, isGuess } of referencesTo(snapshot, { id })) {
+      if (referrer.role === 'declared' || isIdleHistory(referrer) || onlyKeeps) continue;
+      if (snapshot.generated.has(referrer.id)) ids.add(referrer.id);
+      else if (!isGuess) return true;
+    }
+  }
+  return false;
+}
+
+/**
+ * Undefined if the build is applied: each of its generated objects exists, and nothing that it declares uses another
+ * version in the cluster. No flag narrows this test, and what was not read counts as not applied.
+ */
+function whyNotApplied(build: DeclaredBuild, snapshot: Snapshot): string | undefined {
+  const wasRead = (object: ObjectName): boolean => {
+    const namespaces = snapshot.kindsRead.get(qualifiedKind(object));
+    return namespaces !== undefined && (object.namespace === '' || includesNamespace(namespaces, object.namespace));
+  };
+  const unread = [...build.generated, ...build.users].map(objectNameOf).find((object) => !wasRead(object));
+  if (unread) return `${kindAndName(unread)} was not read`;
+  const missing = build.generated.find((id) => !snapshot.generated.has(id));
+  if (missing) return `${kindAndName(objectNameOf(missing))} does not exist`;
+
+  const [baseIds, generated] = [new Set(build.families), new Set(build.generated)];
+  // A manifest of a custom kind may lack its namespace, or have one although its kind is cluster-scoped.
+  const withoutNamespace = (name: ObjectName): string => idOf({ ...name, namespace: '' });
+  const isSame = (a: ObjectName, b: ObjectName): boolean =>
+    withoutNamespace(a) === withoutNamespace(b) && (a.namespace === b.namespace || !a.namespace || !b.namespace);
+  const manifests = groupBy(build.others.map(objectNameOf), withoutNamespace);
+  for (const object of snapshot.generated.values()) {
+    if (generated.has(object.id) || !baseIds.has(baseIdOf(object))) continue;
+    const references = referencesTo(snapshot, object);
+    const meantToUseIt = references.filter(isDeclared);
+    const use = references.find(
+      ({ referrer, field }) =>
+        !/^status\b/.test(field) &&
+        manifests.get(withoutNamespace(referrer))?.some((manifest) => isSame(manifest, referrer)) &&
+        !meantToUseIt.some((declared) => isSame(declared.referrer, referrer)),
+    );
+    if (use) return `${kindAndName(use.referrer)} uses ${kindAndName(object)}`;
+  }
+  return undefined;
 }

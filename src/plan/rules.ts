@@ -1,8 +1,8 @@
 import { isIdleHistory } from '../model/history.ts';
 import { idOf } from '../model/names.ts';
 import type { DeleteReason, Evidence, Family, KeepCode, KeepReason, Limit, Policy, Verdict } from '../model/plan.ts';
-import { isDeclared, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
-import { isChosen } from './limits.ts';
+import { isDeclared, OTHER_NAMESPACES, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { isChosen } from './families.ts';
 import { loaderOf } from './loaded.ts';
 
 /** What a rule may look at. */
@@ -11,8 +11,8 @@ export interface Candidate {
   family: Family;
   /** From the objects that stay. */
   references: readonly Reference[];
-  /** A generated object that stays, a declared manifest, or a deploying tool that may still want it, names a member. */
-  hasMentionedMember: boolean;
+  /** A generated object that stays, a declared manifest, or a deploying tool that may still want it, names a namesake. */
+  isBaseNameMentioned: boolean;
   retired?: Evidence;
   /** Only `--all` makes it a candidate. */
   isOutsideBuild: boolean;
@@ -47,11 +47,14 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
     const by = !retired && !policy.trim.includes('selected') && loaderOf(object, family, snapshot);
     return by && { by };
   },
-  pinned: ({ object, family: { pin } }) => (object.wishes?.pinned ? {} : pin && { pin }),
+  pinned: ({ object, family: { pin } }) => (object.keepSettings?.pinned ? {} : pin && { pin }),
   owned: ({ object: { ownership } }) => ownership && { ownership },
   'protected-type': ({ object: { protectedType } }) => protectedType !== undefined && { type: protectedType },
-  orphaned: (candidate) =>
-    candidate.family.orphaned && !candidate.policy.trim.includes('orphaned') && !isUnwanted(candidate) && {},
+  orphaned: (candidate) => {
+    const { family, policy } = candidate;
+    const isTrimmed = policy.trim.includes('orphaned') && !family.isBaseNameInUse;
+    return family.orphaned && !isTrimmed && !isUnwanted(candidate) && {};
+  },
   newest: (candidate) => candidate.family.members[0] === candidate.object && !isUnwanted(candidate) && {},
   'history-limit': (candidate) => {
     const { object, family, retired, isOutsideBuild } = candidate;
@@ -59,11 +62,17 @@ const RULES: { [Code in RuleCode]: Rule<Code> } = {
     const isLifted = isAbandoned(candidate) || (retired && !isChosen(family.limit));
     return family.withinLimit.has(object) && !isLifted && { limit: family.limit };
   },
-  unverified: ({ object }) => !object.verified && {},
+  // Where the build's own version fails its hash, all versions do, and the build vouches for them.
+  unverified: ({ object, family }) => !object.verified && !family.declared.some((own) => own.changedAfterBuild) && {},
   'too-young': ({ object: { createdAt }, policy: { minAge }, snapshot }) => {
     // The server's clock is read to the second, so an age can come out below zero.
     const isOldEnough = createdAt !== undefined && Math.max(0, snapshot.now - createdAt) >= minAge;
     return !isOldEnough && { minAge, ageIsKnown: createdAt !== undefined };
+  },
+  unchecked: ({ object, family: { unread }, snapshot }) => {
+    const hasUnreadCopies =
+      object.mayHaveCopies && snapshot.unchecked.some(({ source }) => source === OTHER_NAMESPACES);
+    return hasUnreadCopies ? { unread: { what: 'its-copies' } } : unread && { unread };
   },
 };
 
@@ -82,9 +91,9 @@ export function verdictOn(candidate: Candidate): Verdict {
   return { object, family, action: 'delete', reasons: [reason] };
 }
 
-/** Somebody wants the object, as opposed to a rule keeping it out of caution. */
+/** Somebody wants the object, or may by a source that was not read, as opposed to a rule keeping it out of caution. */
 export function showsUse({ code }: KeepReason | DeleteReason): boolean {
-  return ['in-use', 'rollback', 'mentioned', 'declared', 'selected', 'pinned'].includes(code);
+  return ['in-use', 'rollback', 'mentioned', 'declared', 'selected', 'pinned', 'unchecked'].includes(code);
 }
 
 function reasonsToKeep(candidate: Candidate): KeepReason[] {
@@ -105,8 +114,8 @@ function first(
 }
 
 /** Whether `--delete-orphaned` takes the whole family. */
-function isAbandoned({ family, policy, hasMentionedMember }: Candidate): boolean {
-  return family.orphaned && policy.deleteOrphaned && !hasMentionedMember;
+function isAbandoned({ family, policy, isBaseNameMentioned }: Candidate): boolean {
+  return policy.deleteOrphaned && !family.isBaseNameInUse && !isBaseNameMentioned;
 }
 
 function isUnwanted(candidate: Candidate): boolean {

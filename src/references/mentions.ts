@@ -1,5 +1,7 @@
-import type { JsonObject } from '../util/json.ts';
 import { formatPath, type FieldPath } from '../model/field-path.ts';
+import type { Inventory } from '../tools/deployer.ts';
+import type { JsonObject } from '../util/json.ts';
+import { Unpacker } from './encoded-data.ts';
 
 /** A run of name characters in which the name of a generated object may stand. */
 export interface PossibleMention {
@@ -37,6 +39,7 @@ const PIECE_BYTES = 32 * 1024;
  * This needs no names, so it can run on ConfigMaps while they are still being listed.
  */
 export function possibleMentionsIn(object: JsonObject, endings: RegExp): PossibleMentions {
+  const unpacker = new Unpacker();
   const result: PossibleMentions = { mentions: [], namespaces: [] };
   const path: FieldPath = [];
   const tooDeep: unknown[] = [];
@@ -44,7 +47,10 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
     if (nextEnding(text, 0, endings) >= 0) search([text], endings, path, result);
   };
   const walk = (value: unknown, depth: number): void => {
-    if (typeof value === 'string') return searchText(value);
+    if (typeof value === 'string') {
+      searchText(value);
+      return walk(unpacker.unpack(value), depth);
+    }
     if (typeof value !== 'object' || value === null) return;
     if (value instanceof Buffer) return search(piecesOf(value), endings, path, result);
     if (depth > DEEPEST_PATH) return void tooDeep.push(value);
@@ -72,6 +78,7 @@ export function possibleMentionsIn(object: JsonObject, endings: RegExp): Possibl
   // Starting again for what lies deeper keeps the call stack short, however deep that is.
   path.push('...');
   while (tooDeep.length > 0) walk(tooDeep.pop(), 2);
+  result.problem ??= unpacker.problem;
   return result;
 }
 
@@ -148,4 +155,26 @@ function isNameCharacter(code: number): boolean {
 /** A slice keeps the whole string alive, which may be a megabyte of a Secret. */
 function detach(slice: string, whole: string): string {
   return whole.length < 128 ? slice : Buffer.from(slice, 'latin1').toString('latin1');
+}
+
+/** Searches an object of a deploying tool, and tells the entries of its inventory from its other mentions. */
+export function mentionsInInventory(object: JsonObject, inventory: Inventory, endings: RegExp): PossibleMentions {
+  const { searched = object, listedAt, wanted = [] } = inventory;
+  const result = possibleMentionsIn(searched, endings);
+  for (const mention of result.mentions)
+    if (listedAt !== undefined && mention.field.startsWith(listedAt)) mention.inventory = {};
+
+  const found = possibleMentionsIn({ entries: wanted.map(({ content }) => content) }, endings);
+  for (const mention of found.mentions) {
+    const [, index, rest = ''] = /^entries\[(\d+)\](.*)/s.exec(mention.field) ?? [];
+    const entry = wanted[Number(index)];
+    const { namespace, wording, onlyKeeps } = entry ?? {};
+    const field = entry ? formatPath(entry.path) + rest : mention.field;
+    result.mentions.push({ ...mention, field, inventory: { namespace, wording, onlyKeeps } });
+  }
+  return {
+    mentions: result.mentions,
+    namespaces: result.namespaces.concat(found.namespaces),
+    problem: result.problem ?? found.problem,
+  };
 }

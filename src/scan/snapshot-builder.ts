@@ -15,16 +15,22 @@ import {
 import { hasRequiredLabel, type Labels } from '../model/selector.ts';
 import { isSameVersion, type Generated, type Reference, type Referrer, type Snapshot } from '../model/snapshot.ts';
 import { endingsOf } from '../plan/schemes.ts';
-import { possibleOriginsOf, sourcesOf, type Origin } from '../references/copies.ts';
-import { NameIndex } from '../references/name-index.ts';
-import { danglingReferencesIn, referencesIn } from '../references/resolve.ts';
-import { summarize, type Details, type Summary } from '../references/summary.ts';
-import { settingsIn } from '../tools/registry.ts';
-import type { Settings, Unpacked } from '../tools/tool.ts';
+import {
+  danglingReferencesIn,
+  NameIndex,
+  sourceLabelsOf,
+  referencesIn,
+  sourcesOf,
+  type SourceLabel,
+} from '../references/resolve.ts';
+import type { HelmRelease } from '../references/encoded-data.ts';
+import { summarize, type Summary } from '../references/summary.ts';
+import { settingsIn, type Settings } from '../tools/sidecar.ts';
 import { sharing } from '../util/collections.ts';
 import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
 import type { Scope } from './scope.ts';
+import type { ResolvedObject } from './snapshot.ts';
 
 /** A ConfigMap or Secret after the first step. */
 export interface Config {
@@ -35,50 +41,55 @@ export interface Config {
   /** What it may mention, which has to wait until all names are known. */
   summary?: Summary;
   /** Where it may have been copied from. */
-  origins: readonly Origin[];
+  sourceLabels: readonly SourceLabel[];
   /** The few entries of its data that tell what a container loads. */
   settings?: Record<string, string>;
-}
-
-/** An object after the second step. */
-export interface Searched {
-  details: Details;
-  references: readonly Reference[];
 }
 
 /** What has not changed since `earlier` is shared with it, since a real run holds three snapshots at once. */
 export function configReader(
   scope: Scope,
   earlier?: Snapshot,
-): (kind: ConfigKind, object: JsonObject, unpacked?: Unpacked) => Config {
+): (kind: ConfigKind, object: JsonObject, release?: HelmRelease) => Config {
   const endings = endingsOf(scope.schemes);
   const sharedLabels = sharing<Labels>();
+  const sharedKeys = sharing<Generated['keys']>();
+  const sharedApps = sharing<Generated['apps']>();
   const sharedTracking = sharing<Tracking>();
-  const sharedOrigins = sharing<Origin[]>();
-  return (kind, object, unpacked) => {
+  const sharedSourceLabels = sharing<SourceLabel[]>();
+  const namesInBuild = new Set(
+    scope.declared
+      ?.flatMap(({ typedNames }) => typedNames.filter(({ via }) => via === 'declared'))
+      .map(({ name }) => name),
+  );
+  return (kind, object, release) => {
     if (object.type === BACKUP_TYPE) {
       // It names all that it holds, and needs none of it.
       const { namespace = '', name = '' } = stringMapAt(object, 'metadata');
-      return { id: idOf({ kind, namespace, name }), isLabeledOnly: false, origins: [] };
+      return { id: idOf({ kind, namespace, name }), isLabeledOnly: false, sourceLabels: [] };
     }
-    const summary = summarize({ group: '', kind }, object, endings, { unpacked });
-    const known = earlier?.generated.get(summary.details.referrer.id);
+    const summary = summarize({ group: '', kind }, object, endings, { release });
+    const { id, name } = summary.details.referrer;
+    const known = earlier?.generated.get(id);
     const isUnchanged = known && isSameVersion(known, objectAt(object, 'metadata'));
-    const generated = isUnchanged ? known : asGenerated(kind, object, scope);
-    if (generated) generated.labels = sharedLabels(JSON.stringify(generated.labels), generated.labels);
-    if (generated?.tracking)
-      generated.tracking = sharedTracking(JSON.stringify(generated.tracking), generated.tracking);
-    const origins = possibleOriginsOf(object);
+    const generated = isUnchanged ? known : asGenerated(kind, object, scope, namesInBuild.has(name));
+    if (generated) {
+      generated.labels = sharedLabels(JSON.stringify(generated.labels), generated.labels);
+      generated.keys = sharedKeys(JSON.stringify(generated.keys), generated.keys);
+      generated.apps = sharedApps(JSON.stringify(generated.apps), generated.apps);
+      generated.tracking &&= sharedTracking(JSON.stringify(generated.tracking), generated.tracking);
+    }
+    const sourceLabels = sourceLabelsOf(object);
     const isLabeledOnly =
       !generated && hasRequiredLabel(scope.vouchingLabels, stringMapAt(object, 'metadata', 'labels'));
     const mayMatter =
       summary.mentions.length > 0 || summary.copying?.pushedAt !== undefined || summary.details.problem !== undefined;
     return {
-      id: generated?.id ?? summary.details.referrer.id,
+      id: generated?.id ?? id,
       generated,
       isLabeledOnly,
       summary: mayMatter ? summary : undefined,
-      origins: sharedOrigins(origins.join(), origins),
+      sourceLabels: sharedSourceLabels(sourceLabels.join(), sourceLabels),
       settings: settingsIn(kind, object),
     };
   };
@@ -86,10 +97,10 @@ export function configReader(
 
 /** A search gives undefined for an object that has no bearing on a plan. */
 export interface Searcher {
-  search: (type: GroupKind, object: JsonObject) => Searched | undefined;
-  searchConfig: (config: Config) => Searched | undefined;
+  search: (type: GroupKind, object: JsonObject) => ResolvedObject | undefined;
+  searchConfig: (config: Config) => ResolvedObject | undefined;
   /** What the scope's declared manifests name. */
-  declared: Searched[];
+  declared: ResolvedObject[];
 }
 
 /** `present` has the ids of all ConfigMaps and Secrets. */
@@ -106,22 +117,22 @@ export function searcherFor(
   const endings = endingsOf(scope.schemes.filter(({ name }) => schemesInUse.has(name) || schemesInUse.has(undefined)));
   const sharedField = sharing<string>();
   const sharedKeys = sharing<readonly string[]>();
-  const sharedPod = sharing<Searched>();
+  const sharedPod = sharing<ResolvedObject>();
   const sharedOwner = sharing<ObjectName>();
 
-  const resolve = (summary: Summary, more: readonly Reference[] = []): Searched | undefined => {
+  const resolve = (summary: Summary, more: readonly Reference[] = []): ResolvedObject | undefined => {
     const { details } = summary;
     const { referrer } = details;
     const references = referencesIn(summary, inventory).concat(
       more,
       scope.findsMissing && referrer.role !== 'declared' ? danglingReferencesIn(summary, inventory) : [],
     );
-    const { historyLimit, labelKeys, deployer, wishes, paramKind, problem } = details;
+    const { historyLimit, labelKeys, deployer, keepSettings, paramKind, problem } = details;
     const matters =
       references.length > 0 ||
       details.labelConsumers.length > 0 ||
       referrer.role === 'history' ||
-      (historyLimit ?? labelKeys ?? deployer ?? wishes ?? paramKind ?? problem) !== undefined;
+      (historyLimit ?? labelKeys ?? deployer ?? keepSettings ?? paramKind ?? problem) !== undefined;
     if (!matters) return undefined;
     details.labelKeys &&= sharedKeys(details.labelKeys.join(), details.labelKeys);
     for (const reference of references) reference.field = sharedField(reference.field, reference.field);
@@ -131,22 +142,34 @@ export function searcherFor(
     if (scope.isDetailed || referrer.role !== 'pod' || !referrer.owner) return searched;
     // One pod stands for all of its controller's that name the same objects (the benchmark `pods`).
     const consumed = details.labelConsumers.map(({ selector, namespaces }) => [selector, namespaces]);
-    const named = references.map(({ target, via, far, optional }) => [target, via, far, optional, referrer.finished]);
+    const named = references.map(({ target, via, isGuess, optional }) => [
+      target,
+      via,
+      isGuess,
+      optional,
+      referrer.finished,
+    ]);
     return sharedPod(
       JSON.stringify([idOf(referrer.owner), details.runsOn, details.problem, named, consumed]),
       searched,
     );
   };
+  // kustomize gives its namespace to every custom kind, also to a cluster-scoped one.
+  const inItsScope = (manifest: Summary): Summary => {
+    const { details } = manifest;
+    if (isNamespaced.get(qualifiedKind(details.referrer)) !== false) return manifest;
+    return { ...manifest, details: { ...details, referrer: { ...details.referrer, namespace: '' } } };
+  };
   return {
     search: (type, object) => resolve(summarize(type, object, endings, { settings })),
-    searchConfig: ({ id, summary, origins }) => {
-      if (origins.length === 0) return summary && resolve(summary);
+    searchConfig: ({ id, summary, sourceLabels }) => {
+      if (sourceLabels.length === 0) return summary && resolve(summary);
       const asReferrer = (): Referrer => summary?.details.referrer ?? { ...objectNameOf(id), id, role: 'other' };
-      const sources = sourcesOf(id, origins, inventory.index, asReferrer);
+      const sources = sourcesOf(id, sourceLabels, inventory.index, asReferrer);
       if (summary) return resolve(summary, sources);
       return sources[0] && { details: { referrer: sources[0].referrer, labelConsumers: [] }, references: sources };
     },
-    declared: scope.declared?.flatMap((summary) => resolve(summary) ?? []) ?? [],
+    declared: scope.declared?.flatMap((manifest) => resolve(inItsScope(manifest)) ?? []) ?? [],
   };
 }
 

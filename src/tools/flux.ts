@@ -1,34 +1,29 @@
-// Flux sets `Ready` to Unknown before it applies, replaces its inventory afterward, and sets `Ready` last.
+// Flux sets `Ready` to Unknown before it applies, and back to True afterward. The new inventory and
+// `lastAppliedRevision` follow in a later request, so `Ready` can stand beside the old ones.
 import type { Claim } from '../model/deployment.ts';
-import { isNamespaceName, type ConfigKind } from '../model/names.ts';
+import { isNamespaceName } from '../model/names.ts';
 import type { Referrer } from '../model/snapshot.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
-import { authorOf } from './author.ts';
-import { ANY_VALUE, type OwnObject, type Tool } from './tool.ts';
+import { authorOf, type Inventory } from './deployer.ts';
 
 const GROUP = 'kustomize.toolkit.fluxcd.io';
 const ENTRIES = ['status', 'inventory', 'entries'];
 
-export const flux: Tool = {
-  addedLabels: ['*.toolkit.fluxcd.io/*'],
-  tracksBy: { [`${GROUP}/name`]: ANY_VALUE, 'helm.toolkit.fluxcd.io/name': ANY_VALUE },
-  keepsBy: { [`${GROUP}/prune`]: /^disabled$/i, [`${GROUP}/reconcile`]: /^disabled$/i, [`${GROUP}/ssa`]: /^ignore$/i },
-  claimOn,
-  kinds: { [`Kustomization.${GROUP}`]: readKustomization, 'HelmRelease.helm.toolkit.fluxcd.io': readInventory },
-};
-
-function claimOn(_kind: ConfigKind, metadata: JsonObject): Claim | undefined {
+export function fluxClaimOn(metadata: JsonObject): Claim | undefined {
   const [namespace, name] = ['namespace', 'name'].map((key) => stringAt(metadata, 'labels', `${GROUP}/${key}`));
   if (!namespace || !name) return undefined;
+  const { author, isCertain } = authorOf(metadata, ['kustomize-controller']);
   return {
+    tool: 'Flux',
     key: `flux ${namespace}/${name}`,
     title: `Flux Kustomization ${name}`,
-    author: authorOf(metadata, 'kustomize-controller'),
+    author,
+    isCertain: isCertain || author === 'unknown',
   };
 }
 
 /** An entry's id reads `NAMESPACE_NAME_GROUP_KIND`. */
-function readInventory(object: JsonObject, { kind, name }: Referrer): OwnObject {
+export function readFluxInventory(object: JsonObject, { kind, name }: Referrer): Inventory {
   const wanted = arrayAt(object, ...ENTRIES).map((content, index) => {
     const [namespace = '', ...rest] = stringAt(content, 'id')?.split('_') ?? [];
     const isExact = rest.length >= 3 && isNamespaceName(namespace);
@@ -43,31 +38,44 @@ function readInventory(object: JsonObject, { kind, name }: Referrer): OwnObject 
   return { wanted, searched: wanted.length > 0 ? { ...object, status } : object };
 }
 
-function readKustomization(object: JsonObject, referrer: Referrer): OwnObject {
+export function readKustomization(object: JsonObject, referrer: Referrer): Inventory {
   const { namespace, name } = referrer;
+  const inventory = readFluxInventory(object, referrer);
   const deployer = {
     title: `Flux Kustomization ${name}`,
     keys: [`flux ${namespace}/${name}`],
     withheld: whyWithheld(object),
+    isReconciling: isReconciling(object) && !at(object, 'spec', 'suspend'),
+    namespaces: new Set(
+      at(object, 'spec', 'kubeConfig') ? [] : inventory.wanted?.flatMap((entry) => entry.namespace ?? []),
+    ),
     prunes: at(object, 'spec', 'prune') === true,
   };
-  return { ...readInventory(object, referrer), deployer };
+  return { ...inventory, deployer };
 }
 
 function whyWithheld(kustomization: JsonObject): string | undefined {
   const { metadata, spec, status } = kustomization;
-  const isTrue = (type: string) => (each: unknown) => at(each, 'type') === type && at(each, 'status') === 'True';
-  const conditions = arrayAt(status, 'conditions');
-  const ready = conditions.find(isTrue('Ready'));
-  const generation = numberAt(metadata, 'generation') ?? NaN;
-  const observed = [status, ready].flatMap((each) => numberAt(each, 'observedGeneration') ?? []);
   const entries = arrayAt(kustomization, ...ENTRIES);
   if (at(metadata, 'deletionTimestamp')) return 'is being deleted';
   if (at(spec, 'suspend')) return 'is suspended';
   if (at(spec, 'kubeConfig')) return 'applies to another cluster';
-  if (!ready || conditions.some(isTrue('Reconciling'))) return 'is not ready';
-  if (observed.length === 0 || observed.some((each) => each !== generation)) return 'has not applied its latest change';
+  if (at(conditionOf(status, 'Ready'), 'status') !== 'True') return 'is not ready';
+  if (isReconciling(kustomization)) return 'has not applied its latest change';
   if (entries.length === 0) return 'has an empty inventory';
   const isWhole = entries.every((entry) => (stringAt(entry, 'id')?.split('_').length ?? 0) >= 4);
   return isWhole ? undefined : 'has an inventory that cannot be read';
+}
+
+function isReconciling({ metadata, status }: JsonObject): boolean {
+  const ready = conditionOf(status, 'Ready');
+  if (at(ready, 'status') === 'Unknown' || at(conditionOf(status, 'Reconciling'), 'status') === 'True') return true;
+  const observed = [status, ready].flatMap((each) => numberAt(each, 'observedGeneration') ?? []);
+  if (observed.length === 0 || observed.some((each) => each !== numberAt(metadata, 'generation'))) return true;
+  const attempted = at(status, 'lastAttemptedRevision');
+  return attempted !== undefined && attempted !== at(status, 'lastAppliedRevision');
+}
+
+function conditionOf(status: unknown, type: string): unknown {
+  return arrayAt(status, 'conditions').find((condition) => at(condition, 'type') === type);
 }

@@ -10,18 +10,18 @@ const deletedIn = (scene, ...flags) => planOf(build(scene).objects, ...scene.fla
 const holds = (...property) => fc.assert(fc.property(...property), { seed: 20_260_101, numRuns: 150 });
 const idOfObject = ({ kind, metadata }) => idOf({ kind, ...metadata });
 
-// Without `--kinds=configmaps`, which also leaves Secrets unread, and is listed as skipping them.
+// Without `--kinds=configmaps`, which also leaves Secrets unread, and an exact `--family`, which also vouches for it.
 const narrowing = fc.constantFrom(
   ['-n', 'a'],
   ['-n', 'b'],
   ['-A', '--exclude-namespace=a'],
-  ['--family=web'],
+  ['--family=web*'],
   ['--kinds=secrets'],
   ['-l', 'cfg-gc/managed=true,tier=web'],
-  ['-n', 'a', '--family=db'],
+  ['-n', 'a', '--family=d*'],
 );
 
-test('the generated worlds have garbage, chains, far mentions and copies, or the properties would say nothing', () => {
+test('the generated worlds have garbage, chains, guessed mentions and copies, or the properties would say nothing', () => {
   const plans = fc
     .sample(world, { seed: 1, numRuns: 100 })
     .map((scene) => planOf(build(scene).objects, ...scene.flags));
@@ -31,7 +31,7 @@ test('the generated worlds have garbage, chains, far mentions and copies, or the
     ).length;
   expect(plans.filter(({ deleted }) => deleted.length > 0).length).toBeGreaterThan(60);
   expect(keptBy(({ referrer }, generated) => generated.has(referrer.id))).toBeGreaterThan(60);
-  expect(keptBy(({ far }) => far)).toBeGreaterThan(30);
+  expect(keptBy(({ isGuess }) => isGuess)).toBeGreaterThan(30);
   expect(keptBy(({ whileUsed }) => whileUsed)).toBeGreaterThan(10);
 });
 

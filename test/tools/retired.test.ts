@@ -73,6 +73,7 @@ describe.for([
     ['the entry is a hook', ({ entry }) => (entry.hook = true)],
     ['the entry is for another namespace', ({ entry }) => (entry.namespace = 'staging')],
     ['the entry is for another kind', ({ entry }) => (entry.kind = 'Secret')],
+    ['it has skip-reconcile', ({ app }) => (app.metadata.annotations = { 'argocd.argoproj.io/skip-reconcile': 'True' })],
     ['the app does not list it', ({ app }) => app.status.resources.pop()],
     ['it has no tracking id', ({ old }) => (old.metadata.annotations = {})],
     ["its tracking id is another object's", ({ old, current }) => (old.metadata.annotations = current.metadata.annotations)],
@@ -83,6 +84,8 @@ describe.for([
     ['it is reconciling', ({ status }) => status.conditions.push({ type: 'Reconciling', status: 'True' })],
     ['it has a newer generation', ({ deployer }) => deployer.metadata.generation++],
     ['Ready is of an older generation', ({ status }) => status.conditions[0].observedGeneration--],
+    ['it has attempted a later revision than it applied', ({ status }) => Object.assign(status, { lastAttemptedRevision: 'C', lastAppliedRevision: 'B' })],
+    ["it deploys elsewhere, and only has the name of a hub's", ({ status }) => (status.inventory.entries = [{ id: 'other_web__Service' }, { id: '_shop__Namespace' }])],
     ['it is suspended', ({ spec }) => (spec.suspend = true)],
     ['it has a kubeConfig', ({ spec }) => (spec.kubeConfig = { secretRef: { name: 'remote' } })],
     ['its inventory is empty', ({ status }) => (status.inventory.entries = [])],
@@ -103,6 +106,9 @@ test.for([
   ['the tool took it over from kubectl', flux, ({ old }) => old.metadata.managedFields.push(writtenBy('kubectl', '2024-01-01T00:00:00Z'))],
   ['Argo CD 2 tracks it by label', argo, ({ old }) => ((old.metadata.annotations = {}), (old.metadata.labels = { ...old.metadata.labels, 'app.kubernetes.io/instance': 'shop' }))],
   ['the app is OutOfSync only for pruning', argo, ({ app }) => (app.status.sync.status = 'OutOfSync')],
+  ...['argocd', 'argocd-application-controller'].map((manager) => [`Replace=true has written it as ${manager}`, argo, ({ old }) => old.metadata.managedFields.push(writtenBy(manager, LATER))]),
+  ['skip-reconcile is false', argo, ({ app }) => (app.metadata.annotations = { 'argocd.argoproj.io/skip-reconcile': 'false' })],
+  ['the last attempt was applied', flux, ({ status }) => Object.assign(status, { lastAttemptedRevision: 'C', lastAppliedRevision: 'C' })],
   ['the destination is in-cluster', argo, ({ app }) => (app.spec.destination = { name: 'in-cluster' })],
   ['a condition is a warning', argo, ({ app }) => (app.status.conditions = [{ type: 'OrphanedResourceWarning' }])],
   ['a manual sync has skipped pruning it', argo, ({ app, last }) => (delete app.spec.syncPolicy, (last.operation = {}))],
@@ -117,6 +123,12 @@ test.for([
     flux,
     ({ old }) => (old.metadata.annotations = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' }),
   ],
+  ['automated.prune: false', argo, ({ app }) => (app.spec.syncPolicy.automated.prune = false)],
+  ...[
+    ['resources.gardener.cloud/keep-object', 'True'],
+    ['resources.gardener.cloud/keep-object', '1'],
+    ['fluxcd.controlplane.io/prune', 'disabled'],
+  ].map(([key, value]) => [`${key}: ${value}`, flux, ({ old }) => (old.metadata.annotations = { [key]: value })]),
   ['prune: false', flux, ({ spec }) => (spec.prune = false)],
 ])('%s is overruled only by our label', ([, make, change]) => {
   const scene = changed(make, change);
@@ -207,12 +219,6 @@ describe('the warnings', () => {
     expect([await warningsOf(objectsOf(syncing)), await warningsOf(objectsOf(argo()), '--delete-retired')]).toEqual([
       [],
       [],
-    ]);
-  });
-
-  test('say once that an Application was not seen', async () => {
-    expect(await warningsOf(objectsOf(argo()).slice(0, 2))).toEqual([
-      expect.stringMatching(/Argo CD app shop, which cfg-gc cannot see/),
     ]);
   });
 });

@@ -14,9 +14,8 @@ import { NO_CHANGES, type Outcome, type SweepResult } from '../../model/outcome.
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { findBreakages, kindsRead, missingObjects, wasGenerated } from '../../plan/broken.ts';
-import { ladderFrom } from '../../plan/ladder.ts';
-import { makePlan } from '../../plan/plan.ts';
-import { selectsNamespace } from '../../plan/selection.ts';
+import { suggestFlags } from '../../plan/hints.ts';
+import { makePlan, selectsNamespace } from '../../plan/plan.ts';
 import { liveCluster } from '../../sweep/live-cluster.ts';
 import { runSweep } from '../../sweep/sweep.ts';
 import { unique } from '../../util/collections.ts';
@@ -117,7 +116,7 @@ async function findMissingAgain(
   { flags, terminal, signal }: Invocation,
 ): Promise<MissingAgain[]> {
   const { snapshot, scope, selection, policy } = first;
-  const covering = policy.all ? { ...selection, declaredFamilies: undefined } : selection;
+  const covering = policy.all ? { ...selection, declared: undefined } : selection;
   const covered = new Set(missingObjects(snapshot, covering, scope.schemes).map(({ id }) => id));
   if (covered.size === 0) return [];
   const isGenerated = wasGenerated(snapshot, scope.schemes);
@@ -289,7 +288,7 @@ function hintsFor(
 ): Hint[] {
   if (flags.plan !== undefined) return [];
   const removed = withOutcome(plan, result ?? NO_CHANGES, 'deleted', 'gone');
-  const hints = describeHints(ladderFrom(plan, first, args.given.has('selector'), removed), first, args);
+  const hints = describeHints(suggestFlags(plan, first, args.given.has('selector'), removed), first, args);
   showHints(hints, terminal);
   return hints;
 }

@@ -1,4 +1,4 @@
-import type { Build } from '../../model/deployment.ts';
+import type { DeclaredBuild } from '../../model/deployment.ts';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { chunks } from '../../util/collections.ts';
 import { toYaml } from '../../util/documents.ts';
@@ -23,7 +23,7 @@ export interface Document {
   settings?: {
     flags: Record<string, readonly string[]>;
     declared?: { objects: string[]; named: string[] };
-    build?: Build;
+    build?: DeclaredBuild;
   };
   /** What a run restores, because pods need it again. */
   repairs?: readonly object[];

@@ -6,6 +6,8 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { Retirement } from '../../plan/retired.ts';
 import { unique } from '../../util/collections.ts';
 import { someOf } from '../../util/text.ts';
+import { count } from '../../util/units.ts';
+import { describeUnread } from './reasons.ts';
 
 export function planWarnings(
   { verdicts }: Pick<Plan, 'verdicts'>,
@@ -13,25 +15,27 @@ export function planWarnings(
 ): string[] {
   const retirement = new Retirement(snapshot, policy);
   const warnings = [
-    ...wishWarnings(verdicts, snapshot),
-    unseenDeployers(verdicts, retirement),
+    ...keepSettingWarnings(verdicts, snapshot),
+    keptAsUnchecked(verdicts),
     policy.deleteRetired && withheldEvidence(verdicts, retirement, policy),
-    policy.deleteRetired && newerThanBuild(verdicts, policy),
   ];
   return warnings.filter((warning) => typeof warning === 'string');
 }
 
 const WARNED_AT_MOST = 10;
 
-function wishWarnings(verdicts: readonly Verdict[], { namespaceWishes }: Snapshot): string[] {
+function keepSettingWarnings(verdicts: readonly Verdict[], { namespaceKeepSettings }: Snapshot): string[] {
   const members = unique(verdicts.map(({ family }) => family)).flatMap((family) => family.members);
   const places = [
-    ...namespacesOf(members).map((name) => ({ place: `Namespace/${name}`, wishes: namespaceWishes.get(name) })),
+    ...namespacesOf(members).map((name) => ({
+      place: `Namespace/${name}`,
+      keepSettings: namespaceKeepSettings.get(name),
+    })),
     ...members
-      .filter(({ wishes }) => wishes)
-      .map((object) => ({ place: `${kindAndName(object)} in ${object.namespace}`, wishes: object.wishes })),
+      .filter(({ keepSettings }) => keepSettings)
+      .map((object) => ({ place: `${kindAndName(object)} in ${object.namespace}`, keepSettings: object.keepSettings })),
   ];
-  const warnings = places.flatMap(({ place, wishes: { mistyped, numberInPin } = { pinned: false } }) => [
+  const warnings = places.flatMap(({ place, keepSettings: { mistyped, numberInPin } = { pinned: false } }) => [
     ...(mistyped === undefined
       ? []
       : [
@@ -47,12 +51,13 @@ function wishWarnings(verdicts: readonly Verdict[], { namespaceWishes }: Snapsho
   return more > 0 ? [...warnings.slice(0, WARNED_AT_MOST), `${more} more objects have such a value.`] : warnings;
 }
 
-function unseenDeployers(verdicts: readonly Verdict[], retirement: Retirement): string | undefined {
-  const claims = verdicts.flatMap(({ object }) => object.tracking?.claims ?? []);
-  const unseen = claims.filter((claim) => claim.isCertain && retirement.deployersOf(claim).length === 0);
-  if (unseen.length === 0) return undefined;
-  const titles = someOf(unique(unseen.map(({ title }) => title)), 3);
-  return `some objects belong to ${titles}, which cfg-gc cannot see, so it does not know which of them a sync needs. If that runs in another cluster or you may not list it, use --grace.`;
+/** Only for the objects that would go otherwise. */
+function keptAsUnchecked(verdicts: readonly Verdict[]): string | undefined {
+  const causes = verdicts.flatMap(({ object, reasons: [reason] }) =>
+    reason.code === 'unchecked' ? [describeUnread(reason.unread, object.namespace)] : [],
+  );
+  if (causes.length === 0) return undefined;
+  return `${count(causes.length, 'object is', 'objects are')} kept as unchecked, because ${someOf(unique(causes), 3)}. A run that can read these sources decides.`;
 }
 
 function withheldEvidence(verdicts: readonly Verdict[], retirement: Retirement, { build }: Policy): string | undefined {
@@ -64,19 +69,4 @@ function withheldEvidence(verdicts: readonly Verdict[], retirement: Retirement, 
   });
   const all = unique([retirement.withheldBuild ?? [], retirement.withheldAll ?? [], causes].flat());
   return all.length === 0 ? undefined : `--delete-retired could not tell what is retired, because ${someOf(all, 3)}.`;
-}
-
-/** An old checkout looks the same as a revert. */
-function newerThanBuild(verdicts: readonly Verdict[], { build }: Policy): string | undefined {
-  const declared = new Set(build?.generated);
-  const newer = verdicts.filter(
-    ({ object, family: { members }, reasons: [{ code }] }) =>
-      code === 'retired' && members.indexOf(object) < members.findIndex(({ id }) => declared.has(id)),
-  );
-  if (newer.length === 0) return undefined;
-  const names = someOf(
-    newer.map(({ object }) => kindAndName(object)),
-    3,
-  );
-  return `some retired versions are newer than the build's (${names}). That is right after a revert. Otherwise, check that your checkout is up to date.`;
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { matches, type Labels, type Selector } from '../../model/selector.ts';
 import type { Generated } from '../../model/snapshot.ts';
-import { strongestOf } from '../../model/wishes.ts';
+import { strongestOf } from '../../model/keep-settings.ts';
 import { groupBy } from '../../util/collections.ts';
 
 /**
@@ -25,9 +25,12 @@ export function mergeDuplicates(
         optIn,
         consumers,
       ),
+      keys: newest.keys.filter((key) => older.every(({ keys }) => keys.includes(key))),
+      changedAfterBuild: copies.every(({ changedAfterBuild }) => changedAfterBuild),
       verified: copies.every(({ verified }) => verified),
-      wishes: strongestOf(copies.map(({ wishes }) => wishes)),
+      keepSettings: strongestOf(copies.map(({ keepSettings }) => keepSettings)),
       pushesCopies: copies.some(({ pushesCopies }) => pushesCopies),
+      mayHaveCopies: copies.some(({ mayHaveCopies }) => mayHaveCopies),
       tracking: mergeTracking(copies),
       mark: copies.every(({ mark }) => mark?.since === newest.mark?.since) ? newest.mark : undefined,
       ownership: copies.find(({ ownership }) => ownership)?.ownership,

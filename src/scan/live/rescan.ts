@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { listIn } from '../../cluster/api/namespaces.ts';
 import { idOf } from '../../model/names.ts';
-import { typedNamesIn } from '../../references/typed-fields.ts';
+import { typedNamesIn } from '../../references/known-kinds.ts';
 import { stringAt } from '../../util/json.ts';
 import { Client } from '../../cluster/http/client.ts';
 import { resourceName, type Resource } from '../../cluster/api/resources.ts';
@@ -18,8 +18,8 @@ import type { Focus } from './focus.ts';
 import { NAMESPACE_SOURCE } from './namespace-objects.ts';
 import { isPods } from './pods.ts';
 import { OBJECTS_PER_REQUEST } from './source-reader.ts';
-import { searcherFor, type Searched } from '../snapshot-builder.ts';
-import { buildSnapshot } from '../snapshot.ts';
+import { searcherFor } from '../snapshot-builder.ts';
+import { buildSnapshot, type ResolvedObject } from '../snapshot.ts';
 import { isRequired, POD_SPEC_SOURCES } from '../sources.ts';
 
 /** Reads every source again, and looks for the names in focus, even if they are gone. */
@@ -101,7 +101,7 @@ export async function scanWorkloads(
     earlier.settings,
   );
   const failures = new Map<Resource, Error>();
-  const read = async ({ source, namespaces }: (typeof lists)[number]): Promise<Searched[]> => {
+  const read = async ({ source, namespaces }: (typeof lists)[number]): Promise<ResolvedObject[]> => {
     // A server that is down would otherwise be waited for once for each namespace.
     if (failures.has(source)) return [];
     try {
