@@ -8,7 +8,8 @@ resources:
 patches:
   - target: { kind: CronJob, name: cfg-gc }
     patch: |
-      - { op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/args/-, value: --all-namespaces }
+      - { op: test, path: /spec/jobTemplate/spec/template/spec/containers/0/args/7, value: --skip-other-namespaces }
+      - { op: replace, path: /spec/jobTemplate/spec/template/spec/containers/0/args/7, value: --all-namespaces }
   - target: { kind: Role, name: cfg-gc }
     patch: |
       - { op: replace, path: /kind, value: ClusterRole }
@@ -17,7 +18,3 @@ patches:
       - { op: replace, path: /kind, value: ClusterRoleBinding }
       - { op: replace, path: /roleRef/kind, value: ClusterRole }
       - { op: add, path: /subjects/0/namespace, value: cfg-gc }
-  # The ClusterRole can list Namespaces.
-  - target: { name: cfg-gc-namespace-reader }
-    patch: |
-      { $patch: delete, apiVersion: rbac.authorization.k8s.io/v1, kind: any, metadata: { name: any } }

@@ -38,6 +38,7 @@ spec:
                 - --backup-dir=/backups
                 - --output=json
                 - --quiet
+                - --skip-other-namespaces
               resources:
                 requests:
                   cpu: 500m

@@ -11,6 +11,10 @@ rules:
   - apiGroups: ['*']
     resources: ['*']
     verbs: [list]
+  # For cfg-gc/keep and cfg-gc/keep-versions on the Namespace. A Role can get only the Namespace that it is in.
+  - apiGroups: ['']
+    resources: [namespaces]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

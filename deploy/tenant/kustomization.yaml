@@ -1,5 +1,7 @@
 # Like ../namespace, for a user who has only the built-in `admin` role there.
 # Nobody may grant a right that they lack, so `view` takes the place of the wildcard rule.
+# That leaves out most custom kinds, so the run has --strict=false, and can delete an object that only one of them uses.
+# Add a rule for each custom kind that names your ConfigMaps or Secrets.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -17,7 +19,6 @@ patches:
           apiGroups: [rbac.authorization.k8s.io]
           resources: [roles, rolebindings]
           verbs: [list]
-  # `view` can get the Namespace.
-  - target: { name: cfg-gc-namespace-reader }
+  - target: { kind: CronJob, name: cfg-gc }
     patch: |
-      { $patch: delete, apiVersion: rbac.authorization.k8s.io/v1, kind: any, metadata: { name: any } }
+      - { op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/args/-, value: --strict=false }

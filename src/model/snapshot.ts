@@ -130,6 +130,9 @@ export interface Unchecked {
   message: string;
   /** Left out on purpose, which satisfies `--strict`. */
   skipped?: true;
+  /** The server answered 403, and no flag excuses that. */
+  forbidden?: true;
+  clusterScoped?: true;
   /** Read in the run's own namespace, but not in the others. */
   partly?: true;
 }

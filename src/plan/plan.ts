@@ -11,7 +11,7 @@ import {
   type Verdict,
 } from '../model/plan.ts';
 import { matches } from '../model/selector.ts';
-import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { type Generated, type Snapshot } from '../model/snapshot.ts';
 import { groupBy } from '../util/collections.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
 import { baseIdOf, newestFirst, splitByGenerator } from './families.ts';
@@ -93,21 +93,6 @@ function droppedFrom(
     else dropped.set(object.id, { code: 'skipped', why: 'needed', reason: reasons[0] });
   }
   return dropped;
-}
-
-/**
- * Given a snapshot of the run's own namespaces: whether to read the others. They may keep what it would delete, or
- * show that an orphan is in use, or hold the object that a name really means.
- */
-export function needsOtherNamespaces(snapshot: Snapshot, selection: Selection, policy: Policy): boolean {
-  const all = judge(snapshot, { ...policy, grace: 'none' }, [...snapshot.generated.values()]);
-  return all.some(
-    ({ object, family, action }) =>
-      (action === 'delete' && !leftOutBy(object, selection)) ||
-      family.orphaned ||
-      (family.limit.from === 'default' && family.withinLimit.size > 0) ||
-      referencesTo(snapshot, object).some(({ isGuess }) => isGuess),
-  );
 }
 
 /** The first part of the selection that leaves an object out. A candidate has none, and under `-k` is in the build's own family. */

@@ -1,7 +1,6 @@
 // The forms in which an object holds text that cannot be searched as it is.
-import { promisify } from 'node:util';
 import { createContext, Script } from 'node:vm';
-import { gunzip, gunzipSync, type ZlibOptions } from 'node:zlib';
+import { gunzipSync, type ZlibOptions } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import type { ConfigKind } from '../model/names.ts';
 import { objectAt, stringAt, type JsonObject } from '../util/json.ts';
@@ -85,13 +84,6 @@ export function unpackRelease(kind: ConfigKind, object: JsonObject): HelmRelease
   }
 }
 
-/** The same in the thread pool, while the next objects arrive (the benchmark `helm`). */
-export async function unpackReleaseAside(kind: ConfigKind, object: JsonObject): Promise<HelmRelease> {
-  const packed = releaseBytes(kind, object);
-  if (!isGzip(packed)) return asRelease(packed);
-  return promisify(gunzip)(packed, limitsFor(packed)).then(asRelease, () => ({ json: undefined }));
-}
-
 function releaseBytes(kind: ConfigKind, object: JsonObject): Buffer {
   const value = stringAt(object, 'data', 'release') ?? '';
   return Buffer.from(kind === 'Secret' ? Buffer.from(value, 'base64').toString('latin1') : value, 'base64');
@@ -101,7 +93,7 @@ function isGzip(bytes: Buffer): boolean {
   return bytes.length > 4 && bytes[0] === 0x1f;
 }
 
-/** gzip ends with the unpacked size. A chunk that holds it all spares copying, and trips to the thread pool. */
+/** gzip ends with the unpacked size. A chunk that holds it all spares copying. */
 function limitsFor(packed: Buffer): ZlibOptions {
   const statedSize = Math.min(packed.readUInt32LE(packed.length - 4), MOST_BYTES);
   return { maxOutputLength: MOST_BYTES, chunkSize: Math.max(statedSize + 1, 64 * 1024) };

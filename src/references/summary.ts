@@ -9,7 +9,7 @@ import { inventoryIn } from '../tools/inventories.ts';
 import { isHelmRelease, managerOf } from '../tools/markers.ts';
 import type { Settings } from '../tools/sidecar.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
-import { decodeData, UNDECODED_RELEASE, unpackRelease, type HelmRelease } from './encoded-data.ts';
+import { decodeData, UNDECODED_RELEASE, unpackRelease } from './encoded-data.ts';
 import { knownKind, typedNamesIn, type TypedName } from './known-kinds.ts';
 import { labelConsumersIn, type FoundConsumer } from './label-consumers.ts';
 import { mentionsInInventory, possibleMentionsIn, type PossibleMentions } from './mentions.ts';
@@ -39,23 +39,16 @@ export interface Summary extends PossibleMentions {
   copying?: Copying;
 }
 
-interface Helps {
-  /** Spares unpacking the object here. */
-  release?: HelmRelease;
-  settings?: Settings;
-}
-
 const LAST_APPLIED = formatPath(['metadata', 'annotations', LAST_APPLIED_ANNOTATION]);
 const NO_SETTINGS: Settings = new Map();
 
 /** `endings` is a pattern for the places in a text where a generated name may end. */
-export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, helps: Helps = {}): Summary {
+export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, settings = NO_SETTINGS): Summary {
   const known = knownKind(type);
   const referrer = referrerOf(type, object, known.role ?? 'other');
   const typedNames = typedNamesIn(object, known);
   const configKind = configKindOf(type);
-  const release =
-    configKind && isHelmRelease(object) ? (helps.release ?? unpackRelease(configKind, object)) : undefined;
+  const release = configKind && isHelmRelease(object) ? unpackRelease(configKind, object) : undefined;
   const searched = configKind ? decodeData(configKind, object, release) : object;
   const inventory = release ? { listedAt: 'data' } : inventoryIn(object, referrer);
   const found = inventory ? mentionsInInventory(searched, inventory, endings) : possibleMentionsIn(searched, endings);
@@ -70,12 +63,7 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
   const { podSpec } = known;
   const details: Details = {
     referrer,
-    labelConsumers: labelConsumersIn(
-      object,
-      referrer,
-      podSpec && at(object, ...podSpec),
-      helps.settings ?? NO_SETTINGS,
-    ),
+    labelConsumers: labelConsumersIn(object, referrer, podSpec && at(object, ...podSpec), settings),
     labelKeys: podSpec && !referrer.owner ? labelKeysOf(object, podSpec) : undefined,
     runsOn: revisionOfPod(object, referrer),
     historyLimit: numberAt(object, 'spec', 'revisionHistoryLimit'),

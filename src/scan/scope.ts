@@ -1,4 +1,4 @@
-import type { ConfigKind } from '../model/names.ts';
+import type { ConfigKind, Namespaces } from '../model/names.ts';
 import { OTHER_NAMESPACES, type Unchecked } from '../model/snapshot.ts';
 import type { Named } from '../references/resolve.ts';
 import type { Summary } from '../references/summary.ts';
@@ -10,12 +10,11 @@ export interface Scope extends Recognition {
   kinds: readonly ConfigKind[];
   /** Whether the built-in kinds are read outside `namespaces`. `skips-others` is `nearby` on purpose. */
   reach: 'everywhere' | 'nearby' | 'skips-others';
-  strict: boolean;
+  /** What an unread source does: stop any run, stop only one that would change something because of a 403, or nothing. */
+  strict: 'always' | 'if-forbidden' | 'never';
   skipSources: readonly string[];
   /** `--kinds` names Secrets, so it is an error if they cannot be listed. */
   needsSecrets: boolean;
-  /** The reads of the workloads alone take in the deploying tools' own objects too. */
-  watchesDeployers: boolean;
   chunkSize?: number;
   /** Objects that may not exist, and whose names are searched for all the same. */
   alsoSearched?: readonly Named[];
@@ -36,4 +35,9 @@ export function skippedBy(scope: Scope): Unchecked[] {
   const others =
     scope.reach === 'skips-others' ? skippedSource(OTHER_NAMESPACES, '--skip-other-namespaces') : undefined;
   return [skippedSecrets(scope), others].filter((skipped) => skipped !== undefined);
+}
+
+/** Where a scan reads the built-in kinds. */
+export function reachOf({ reach, namespaces }: Scope): Namespaces {
+  return reach === 'everywhere' ? 'all' : namespaces;
 }

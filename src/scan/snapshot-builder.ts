@@ -23,7 +23,6 @@ import {
   sourcesOf,
   type SourceLabel,
 } from '../references/resolve.ts';
-import type { HelmRelease } from '../references/encoded-data.ts';
 import { summarize, type Summary } from '../references/summary.ts';
 import { settingsIn, type Settings } from '../tools/sidecar.ts';
 import { sharing } from '../util/collections.ts';
@@ -47,10 +46,7 @@ export interface Config {
 }
 
 /** What has not changed since `earlier` is shared with it, since a real run holds three snapshots at once. */
-export function configReader(
-  scope: Scope,
-  earlier?: Snapshot,
-): (kind: ConfigKind, object: JsonObject, release?: HelmRelease) => Config {
+export function configReader(scope: Scope, earlier?: Snapshot): (kind: ConfigKind, object: JsonObject) => Config {
   const endings = endingsOf(scope.schemes);
   const sharedLabels = sharing<Labels>();
   const sharedKeys = sharing<Generated['keys']>();
@@ -62,13 +58,13 @@ export function configReader(
       ?.flatMap(({ typedNames }) => typedNames.filter(({ via }) => via === 'declared'))
       .map(({ name }) => name),
   );
-  return (kind, object, release) => {
+  return (kind, object) => {
     if (object.type === BACKUP_TYPE) {
       // It names all that it holds, and needs none of it.
       const { namespace = '', name = '' } = stringMapAt(object, 'metadata');
       return { id: idOf({ kind, namespace, name }), isLabeledOnly: false, sourceLabels: [] };
     }
-    const summary = summarize({ group: '', kind }, object, endings, { release });
+    const summary = summarize({ group: '', kind }, object, endings);
     const { id, name } = summary.details.referrer;
     const known = earlier?.generated.get(id);
     const isUnchanged = known && isSameVersion(known, objectAt(object, 'metadata'));
@@ -161,7 +157,7 @@ export function searcherFor(
     return { ...manifest, details: { ...details, referrer: { ...details.referrer, namespace: '' } } };
   };
   return {
-    search: (type, object) => resolve(summarize(type, object, endings, { settings })),
+    search: (type, object) => resolve(summarize(type, object, endings, settings)),
     searchConfig: ({ id, summary, sourceLabels }) => {
       if (sourceLabels.length === 0) return summary && resolve(summary);
       const asReferrer = (): Referrer => summary?.details.referrer ?? { ...objectNameOf(id), id, role: 'other' };

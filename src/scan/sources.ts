@@ -61,3 +61,6 @@ export function skippedSource(source: string, flag = '--skip-source'): Unchecked
 }
 
 export const POD_SPEC_SOURCES = REQUIRED_SOURCES.filter((source) => knownKind(source).podSpec);
+
+/** The message of a kind that is unchecked because no object of it was saved. */
+export const NOT_IN_INPUT = 'the input has none';

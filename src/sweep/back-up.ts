@@ -102,7 +102,10 @@ async function saveInPlaceOfOldest(
 
   putBack.hold(oldest);
   await deleteInOrder([{ objects: [oldest.object], namers: [], depth: 0 }], pass);
-  if (!isRemoved(ledger.outcomeOf(oldest.object))) return void putBack.release(oldest.object);
+  if (!isRemoved(ledger.outcomeOf(oldest.object))) {
+    putBack.release(oldest.object);
+    return undefined;
+  }
 
   // Memory has the only copy now, so no signal ends this write.
   const ordered = [...new Set([oldest, second, ...copies])];

@@ -11,9 +11,9 @@ import { explained, hasStatus } from '../cluster/http/request-error.ts';
 import { idOf, namespacesOf, resourceOf } from '../model/names.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Generated } from '../model/snapshot.ts';
-import type { ClusterScan } from '../scan/live/cluster-scan.ts';
-import { focusOf } from '../scan/live/focus.ts';
-import { rescan, scanWorkloads } from '../scan/live/rescan.ts';
+import { scanCluster, type ClusterScan } from '../scan/cluster-scan.ts';
+import { focusOf, workloadSources } from '../scan/focus.ts';
+import { reachOf } from '../scan/scope.ts';
 import { groupBy, sum } from '../util/collections.ts';
 import { messageOf } from '../util/failure.ts';
 import { stringAt, type JsonObject } from '../util/json.ts';
@@ -27,10 +27,13 @@ export const REAL_PACE: Pace = {
 };
 
 export function liveCluster(client: Client, first: ClusterScan, plan: Plan): Cluster {
-  const focus = focusOf(plan, first.snapshot);
+  const { scope, snapshot, reads } = first;
+  const focus = focusOf(plan, snapshot);
+  const sources = workloadSources(reads, snapshot, focus);
   return {
-    readAll: (signal) => rescan(client, first, focus, signal),
-    readWorkloads: (namespaces, signal) => scanWorkloads(client, first, focus, namespaces, signal),
+    readAll: (signal) => scanCluster(client, scope, { namespaces: reachOf(scope), earlier: first, focus, signal }),
+    readWorkloads: (namespaces, signal) =>
+      scanCluster(client, scope, { sources, namespaces, earlier: first, focus, signal }),
     fetch: (objects, take, signal) => fetchWhole(client, first, objects, take, signal),
     findForbidden: (verb, kind, namespaces, signal) => findForbidden(client, verb, kind, namespaces, signal),
     freePlaces: async (kind, namespace, signal) =>
@@ -76,8 +79,9 @@ async function fetchWhole(
     const isCheaperByName = Math.max(unwantedBytes, bytesOf(group)) > group.length * BYTES_PER_REQUEST;
     try {
       if (isCheaperByName) {
-        const listOne = async ({ namespace, name }: Generated): Promise<void> =>
-          void (await list(client, resource, { ...options, namespace, name }, takeWanted));
+        const listOne = async ({ namespace, name }: Generated): Promise<void> => {
+          await list(client, resource, { ...options, namespace, name }, takeWanted);
+        };
         await sideBySide(group, listOne, 4);
       } else {
         const total = scope.reach === 'everywhere' ? ofKind.length : Infinity;

@@ -60,8 +60,3 @@ export async function sideBySide<T>(
   await pMap(items, workOn, { concurrency });
   if (errors.length > 0) throw errors[0];
 }
-
-/** Like `then`, but at once for a value that is there already: a promise for each of a million objects is slow. */
-export function whenReady<T, U>(value: T | Promise<T>, use: (value: T) => U): U | Promise<U> {
-  return value instanceof Promise ? value.then(use) : use(value);
-}

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ItemSplitter } from '../../src/cluster/api/item-splitter.ts';
 import { readPage } from '../../src/cluster/api/page.ts';
 
 async function read(bytes, partSize) {
@@ -8,7 +7,7 @@ async function read(bytes, partSize) {
   const parts = Array.from({ length: Math.ceil(bytes.length / partSize) }, (_, index) =>
     bytes.subarray(index * partSize, (index + 1) * partSize),
   );
-  const { page } = await readPage(parts, { onItems: (items) => streamed.push(...items), onToken: () => {} });
+  const { page } = await readPage(parts, (item) => streamed.push(item));
   return page && { ...page, items: [...streamed, ...page.items] };
 }
 
@@ -37,18 +36,17 @@ test.for([
   expect(await read(Buffer.concat([bytes, Buffer.from('<html>')]), partSize)).toBeUndefined();
 });
 
-test('items are cut out exactly, wherever the text is split', () => {
+test('items are cut out exactly, wherever the text is split', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'"\\{}[],a\uFEFF') });
   const items = fc.array(fc.dictionary(text, fc.oneof(text, fc.array(fc.dictionary(text, text)))));
-  const splitsBack = (expected, size) => {
-    const json = JSON.stringify({ metadata: { a: [{}] }, items: expected, kind: '{[{' });
-    const splitter = new ItemSplitter();
-    const found = json
-      .match(new RegExp(`.{1,${size}}`, 'gs'))
-      .flatMap((part) => [...splitter.write(part), ...splitter.write('')]);
-    expect([found, splitter.end()]).toEqual([expected, { metadata: { a: [{}] }, items: [], kind: '{[{' }]);
+  const splitsBack = async (expected, size, indent) => {
+    const page = { metadata: { a: [{}], items: [1] }, items: expected, kind: '{[{' };
+    expect(await read(Buffer.from(JSON.stringify(page, null, indent)), size)).toEqual(page);
   };
-  fc.assert(fc.property(items, fc.integer({ min: 1, max: 9 }), splitsBack), { seed: 5, numRuns: 200 });
+  await fc.assert(fc.asyncProperty(items, fc.integer({ min: 1, max: 9 }), fc.nat(1), splitsBack), {
+    seed: 5,
+    numRuns: 200,
+  });
 });
 
 test('items are taken off exactly, also where something inside them looks like the start of one', async () => {

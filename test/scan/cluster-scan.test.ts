@@ -1,15 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { uncheckedWarnings } from '../../src/scan/unchecked.ts';
 import { toDelete } from '../../src/model/plan.ts';
 import { referencesTo } from '../../src/model/snapshot.ts';
 import { makePlan } from '../../src/plan/plan.ts';
-import { scanCluster } from '../../src/scan/live/cluster-scan.ts';
-import { rescan, scanWorkloads } from '../../src/scan/live/rescan.ts';
 import { aged, optionsOf, planOf } from '../support/in-memory.ts';
 import { helmRelease } from '../support/needed-cases.ts';
 import { firstScan, StubClient } from '../support/stub-client.ts';
 import { custom } from '../../harness/custom-kinds.js';
-import { config, deployment, family, nameOf, namesOf, object, pod, podSpec } from '../../harness/objects.ts';
+import { config, deployment, family, nameOf, pod, podSpec } from '../../harness/objects.ts';
+import { workloadSources } from '../../src/scan/focus.ts';
 
 const everythingIn = ({ snapshot }) => ({
   namespaces: ['shop'],
@@ -22,7 +20,7 @@ const X = { id: `shop/ConfigMap/${nameOf(x)}` };
 const web = deployment('shop', 'web', [current]);
 const edge = pod('edge', 'proxy', podSpec([], { container: { args: [`--config=shop/${nameOf(x)}`] } }));
 const gateway = (namespace, spec = {}) => custom('Gateway', namespace, 'www', { spec });
-const { signal } = new AbortController();
+const rescan = (client, scan, more) => firstScan(client, scan, { earlier: scan, focus: everythingIn(scan), ...more });
 
 async function prune(client, ...flags) {
   const options = optionsOf(['-n', 'shop', ...flags]);
@@ -31,7 +29,7 @@ async function prune(client, ...flags) {
   return { scan, deleted: deleted.sort(), unchecked: scan.snapshot.unchecked };
 }
 
-const listsElsewhere = (client) => client.lists.filter((path) => !path.includes('/namespaces/shop/'));
+const listsElsewhere = (client) => client.lists.filter((path) => !/\/namespaces(\/shop\/|$)/.test(path));
 
 describe('under -n', () => {
   test('other namespaces are read before anything is deleted', async () => {
@@ -39,12 +37,6 @@ describe('under -n', () => {
       deleted: [nameOf(garbage)],
       unchecked: [],
     });
-  });
-
-  test('with nothing to delete, only the custom kinds of other namespaces are read', async () => {
-    const client = new StubClient([current, web, edge, gateway('edge')]);
-    expect(await prune(client)).toMatchObject({ deleted: [], unchecked: [] });
-    expect(listsElsewhere(client)).toEqual(['/apis/networking.istio.io/v1/gateways']);
   });
 
   test('a family that looks orphaned is looked for elsewhere', async () => {
@@ -61,24 +53,10 @@ describe('under -n', () => {
     expect(listsElsewhere(client)).toEqual(['/apis/networking.istio.io/v1/gateways']);
     expect(planOf(objects, '-n', 'shop', '--skip-other-namespaces').deleted).toEqual([X.id]);
   });
-
-  test('a tenant gets one entry for the other namespaces, and a line that has the custom kinds first', async () => {
-    const builtIn = ['APIService', 'CSIDriver', 'CSINode', 'StorageClass', 'VolumeAttachment'].map((kind) =>
-      object(kind === 'APIService' ? 'apiregistration.k8s.io/v1' : 'storage.k8s.io/v1', kind, undefined, 'one'),
-    );
-    const client = new StubClient([...members, web, edge, ...builtIn, custom('HelmRelease', 'shop', 'web')]);
-    client.refuses = (path) => (!path.includes('/namespaces/shop/') || path.endsWith('helmreleases')) && 403;
-    const { deleted, unchecked } = await prune(client);
-    expect(deleted).toEqual(namesOf([garbage, x]));
-    expect(unchecked.filter(({ source }) => !source.includes('.'))).toMatchObject([{ source: 'other-namespaces' }]);
-    expect(uncheckedWarnings(unchecked)[0]).toMatch(
-      /^7 sources are unchecked \(other-namespaces, helmreleases, apiservices, /,
-    );
-  });
 });
 
 describe('a later read', () => {
-  async function readAgain(change, read = (client, scan) => rescan(client, scan, everythingIn(scan), signal)) {
+  async function readAgain(change, read = (client, scan) => rescan(client, scan)) {
     const client = new StubClient([...members, web, gateway('shop')]);
     const { scan } = await prune(client);
     change(client);
@@ -134,7 +112,7 @@ describe('a later read', () => {
     // No server changes the content without the version, so this shows whether it was looked at.
     const namesXAt = async (resourceVersion) => {
       client.objects.splice(-1, 1, releaseNaming('nothing', resourceVersion));
-      return referencesTo((await rescan(client, scan, everythingIn(scan), signal)).snapshot, X).length > 0;
+      return referencesTo((await rescan(client, scan)).snapshot, X).length > 0;
     };
     expect([await namesXAt('1'), await namesXAt('2')]).toEqual([true, false]);
   });
@@ -145,7 +123,7 @@ describe('a later read', () => {
     const { scan } = await prune(client);
     Object.assign(stored[1].metadata, { resourceVersion: '2', annotations: { 'cfg-gc/keep': 'true' } });
     Object.assign(stored[2].metadata, { uid: 'another' });
-    const { generated } = (await rescan(client, scan, everythingIn(scan), signal)).snapshot;
+    const { generated } = (await rescan(client, scan)).snapshot;
     expect(
       [...generated.values()].map((each) => [
         each === scan.snapshot.generated.get(each.id),
@@ -168,7 +146,11 @@ describe('a later read', () => {
         client.objects.push(user);
         client.refuses = (path) => path.endsWith('/deployments') && 500;
       },
-      (client, scan) => scanWorkloads(client, scan, everythingIn(scan), ['shop'], signal),
+      (client, scan) =>
+        rescan(client, scan, {
+          namespaces: ['shop'],
+          sources: workloadSources(scan.reads, scan.snapshot, everythingIn(scan)),
+        }),
     );
     expect(reading).toEqual({
       users: ['late'],
@@ -191,7 +173,7 @@ test('past 32 MiB of possible mentions, ConfigMaps and Secrets are read again, a
       naming('ConfigMap', 'after'),
       naming('Secret', 'values'),
     ]);
-    const { snapshot } = await scanCluster(client, optionsOf(['-A']).scope);
+    const { snapshot } = await firstScan(client, optionsOf(['-A']));
     return {
       users: referencesTo(snapshot, X).map(({ referrer }) => referrer.name),
       lists: client.lists.filter((path) => /configmaps|secrets/.test(path)).length,
@@ -204,8 +186,8 @@ test('past 32 MiB of possible mentions, ConfigMaps and Secrets are read again, a
 test("a source that only one of a run's namespaces allows is lost if it fails there", async () => {
   const client = new StubClient([...members, web, config('Secret', 'shop', 'values')]);
   client.refuses = (path) => path.endsWith('/secrets') && !path.includes('/shop/') && 403;
-  const first = await scanCluster(client, { ...optionsOf([]).scope, namespaces: ['shop', 'team'] });
-  expect((await rescan(client, first, everythingIn(first), signal)).failures).toEqual([]);
+  const first = await firstScan(client, { scope: { ...optionsOf([]).scope, namespaces: ['shop', 'team'] } });
+  expect((await rescan(client, first)).failures).toEqual([]);
   client.refuses = (path) => path.endsWith('/secrets') && 403;
-  expect((await rescan(client, first, everythingIn(first), signal)).failures).toHaveLength(1);
+  expect((await rescan(client, first)).failures).toHaveLength(1);
 });

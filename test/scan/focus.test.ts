@@ -1,17 +1,13 @@
-// A re-check leaves out families and Pods, and must come to the same verdicts as a whole read.
+// A re-check leaves out families, and must come to the same verdicts as a whole read.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { deployment, family, nameOf, pod, podSpec, range } from '../../harness/objects.ts';
 import { toDelete } from '../../src/model/plan.ts';
 import { judge } from '../../src/plan/needed.ts';
 import { makePlan } from '../../src/plan/plan.ts';
-import { focusOf } from '../../src/scan/live/focus.ts';
-import { rescan } from '../../src/scan/live/rescan.ts';
-import { aged, optionsOf } from '../support/in-memory.ts';
+import { optionsOf } from '../support/in-memory.ts';
 import { firstScan, StubClient } from '../support/stub-client.ts';
 import { build, referrer, world } from '../support/worlds.ts';
-
-const { signal } = new AbortController();
+import { focusOf } from '../../src/scan/focus.ts';
 
 async function recheck(before, after, ...flags) {
   const options = optionsOf([...flags, '--strict=false']);
@@ -19,11 +15,13 @@ async function recheck(before, after, ...flags) {
   const first = await firstScan(client, options);
   const plan = makePlan(first.snapshot, options.selection, options.policy);
   Object.assign(client, { objects: after, lists: [] });
-  const { snapshot, failures } = await rescan(client, first, focusOf(plan, first.snapshot), signal);
-  const lists = [...client.lists];
+  const { snapshot, failures } = await firstScan(client, options, {
+    earlier: first,
+    focus: focusOf(plan, first.snapshot),
+  });
   const goingIn = (seen) => toDelete({ verdicts: judge(seen, options.policy, toDelete(plan)) }).map(({ id }) => id);
-  const whole = await firstScan(client, { ...options, scope: { ...options.scope, strict: true } });
-  return { snapshot, failures, lists, going: goingIn(snapshot), expected: goingIn(whole.snapshot) };
+  const whole = await firstScan(client, options);
+  return { snapshot, failures, going: goingIn(snapshot), expected: goingIn(whole.snapshot) };
 }
 
 test('whatever has come to refer to something, the verdicts are those of a whole read', async () => {
@@ -46,25 +44,4 @@ test('whatever has come to refer to something, the verdicts are those of a whole
     numRuns: 100,
   });
   expect(narrowed).toBeGreaterThan(5);
-});
-
-test('Pods are read again only where something is deleted, and the others still count', async () => {
-  const members = family('Secret', 'shop', 'keys', 4);
-  const reader = pod('team', 'reader', podSpec([], { container: { args: [nameOf(members[3])] } }));
-  const before = aged([
-    ...members,
-    reader,
-    ...range(1, 30).map((number) => pod('team', `p${number}`, podSpec())),
-    deployment('shop', 'web', []),
-  ]);
-  const { going, lists } = await recheck(
-    before,
-    [...before, pod('shop', 'new', podSpec([members[0]]))],
-    '-A',
-    '--keep=0',
-  );
-  expect([going, lists.filter((path) => path.endsWith('/pods'))]).toEqual([
-    [members[2], members[1]].map((each) => `shop/Secret/${nameOf(each)}`),
-    ['/api/v1/namespaces/shop/pods'],
-  ]);
 });

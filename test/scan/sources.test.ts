@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { named } from '../../harness/driver.js';
 import { deployment, family, nameOf, object } from '../../harness/objects.ts';
 import { RequestError } from '../../src/cluster/http/request-error.ts';
-import { readSource } from '../../src/scan/live/read-source.ts';
+import { readSource } from '../../src/scan/read-source.ts';
 import { aged, optionsOf } from '../support/in-memory.ts';
 import { previewOf } from '../support/plugin.ts';
 import { firstScan, StubClient } from '../support/stub-client.ts';

@@ -1,8 +1,8 @@
 // As much of `Client` as a scan uses, answering from a list of objects that the test may change.
 import { Readable } from 'node:stream';
 import { RequestError } from '../../src/cluster/http/request-error.ts';
-import { needsOtherNamespaces } from '../../src/plan/plan.ts';
-import { scanAsFarAsNeeded } from '../../src/scan/live/first-scan.ts';
+import { scanCluster } from '../../src/scan/cluster-scan.ts';
+import { reachOf } from '../../src/scan/scope.ts';
 import { REQUIRED_SOURCES } from '../../src/scan/sources.ts';
 import { pluralOf } from '../../harness/api.js';
 import { NOW } from './in-memory.ts';
@@ -10,7 +10,9 @@ import { NOW } from './in-memory.ts';
 const ALWAYS_THERE = [
   ...REQUIRED_SOURCES.map(({ group, kind }) => ({ apiVersion: group ? `${group}/v1` : 'v1', kind })),
   { apiVersion: 'v1', kind: 'Secret' },
-].map((type) => ({ ...type, metadata: { namespace: 'any' } }));
+]
+  .map((type) => ({ ...type, metadata: { namespace: 'any' } }))
+  .concat({ apiVersion: 'v1', kind: 'Namespace', metadata: {} });
 
 export class StubClient {
   /** The paths that were listed, without their queries. */
@@ -26,6 +28,8 @@ export class StubClient {
   startedAt = () => NOW;
 
   async json({ path }) {
+    if (path.startsWith('/api/v1/namespaces/'))
+      return { kind: 'Namespace', metadata: { name: path.split('/').at(-1) } };
     const byVersion = new Map();
     for (const { apiVersion, kind, metadata } of [...ALWAYS_THERE, ...this.objects]) {
       if ((apiVersion === 'v1') !== (path === '/api')) continue;
@@ -57,7 +61,7 @@ export class StubClient {
   }
 }
 
-/** The first scan of a prune, with what `optionsOf` gave. */
-export function firstScan(client, { scope, selection, policy }) {
-  return scanAsFarAsNeeded(client, scope, {}, (snapshot) => needsOtherNamespaces(snapshot, selection, policy));
+/** The read of every source, with what `optionsOf` gave. With `focus` it is a re-check of `earlier`. */
+export function firstScan(client, { scope }, more = {}) {
+  return scanCluster(client, scope, { namespaces: reachOf(scope), signal: new AbortController().signal, ...more });
 }

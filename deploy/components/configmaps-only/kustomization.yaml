@@ -1,10 +1,13 @@
 # Takes away every right to Secrets. It works before or after ../delete.
+# The wildcard for custom kinds goes too, so the run has --strict=false, and can delete a ConfigMap that only a custom
+# resource or a Secret names. Add a rule for each custom kind that names your ConfigMaps.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
   - target: { kind: CronJob, name: cfg-gc }
     patch: |
       - { op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/args/-, value: --kinds=configmaps }
+      - { op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/args/-, value: --strict=false }
   - target: { kind: '(Cluster)?Role', name: cfg-gc }
     patch: |
       - { op: replace, path: /rules/0/resources, value: [configmaps] }

@@ -9,6 +9,8 @@ import { someOf } from '../../util/text.ts';
 import type { NamedObject } from '../flags/operands.ts';
 import { explainExisting, explainMissing } from '../render/explanation.ts';
 import { doubtsAbout, type Missing } from '../render/missing.ts';
+import { isUnused } from '../../model/plan.ts';
+import { describeForbidden } from '../render/unchecked.ts';
 import { planWarnings } from '../render/plan-warnings.ts';
 import type { Invocation, Report } from './invocation.ts';
 import { placeOf, readFirst, traceMissing, type FirstScan } from './read.ts';
@@ -25,6 +27,8 @@ export async function explain(invocation: Invocation): Promise<Report> {
   const plan = makePlan(snapshot, selection, policy);
   const own = plan.verdicts.filter(({ object }) => existing && object.id === idOf(existing));
   for (const warning of planWarnings({ verdicts: own }, first)) terminal.warn(warning);
+  const forbidden = own.some(isUnused) ? describeForbidden(snapshot, first.scope) : undefined;
+  if (forbidden) terminal.warn(`${forbidden}.`);
   const { item, lines } = existing
     ? explainExisting(existing, plan, first, args, terminal)
     : explainMissing(await findMissing(wanted, first, invocation), snapshot, args, terminal);

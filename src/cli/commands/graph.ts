@@ -9,6 +9,8 @@ import { nearest } from '../../util/suggest.ts';
 import type { NamedWorkload } from '../flags/operands.ts';
 import { graphDot, graphTree } from '../render/graph-tree.ts';
 import { leavesOf, referrersOf, viewOf, type Leaf } from '../render/graph-view.ts';
+import { isUnused } from '../../model/plan.ts';
+import { describeForbidden } from '../render/unchecked.ts';
 import { planWarnings } from '../render/plan-warnings.ts';
 import type { Invocation, Report } from './invocation.ts';
 import { placeOf, readFirst, spansNamespaces, type FirstScan } from './read.ts';
@@ -20,6 +22,8 @@ export async function graph(invocation: Invocation): Promise<Report> {
   const { snapshot, scope, selection, policy } = first;
   const plan = makePlan(snapshot, selection, policy);
   for (const warning of planWarnings(plan, first)) terminal.warn(warning);
+  const forbidden = plan.verdicts.some(isUnused) ? describeForbidden(snapshot, first.scope) : undefined;
+  if (forbidden) terminal.warn(`${forbidden}.`);
   const leaves = leavesOf(snapshot, selection, plan, missingObjects(snapshot, selection, scope.schemes));
   const only = operands.workload && (await referrersIn(operands.workload, leaves, first, invocation));
   const view = viewOf(snapshot, leaves, only);

@@ -30,6 +30,7 @@ import { withOutcome } from '../render/outcomes.ts';
 import { planWarnings } from '../render/plan-warnings.ts';
 import { pruneDocument } from '../render/prune-document.ts';
 import { foreseenWarnings, repairItems, repairLines, showRepaired, unrepairedWarnings } from '../render/safety-net.ts';
+import { describeForbidden } from '../render/unchecked.ts';
 import { countByKind, unrestorableNotes } from '../render/totals.ts';
 import { mayGoAhead, searchBackups, type Invocation, type Report } from './invocation.ts';
 import { describeProgress, planLines, showHints, showPlan, showPreview, showResult } from './prune-output.ts';
@@ -58,7 +59,10 @@ export async function prune(invocation: Invocation): Promise<Report> {
   const { flags, client, terminal } = invocation;
   const started = performance.now();
   const dryRun = dryRunOf(flags) !== 'none';
-  const fail = (error: unknown): undefined => void terminal.fail(error);
+  const fail = (error: unknown): undefined => {
+    terminal.fail(error);
+    return undefined;
+  };
 
   const run = await prepare(invocation).catch(fail);
   const { result, repaired } = (run && (await carryOut(run, invocation).catch(fail))) ?? {};
@@ -140,6 +144,8 @@ async function carryOut(run: Prepared, invocation: Invocation): Promise<Done> {
   terminal.summaryTable(repairLines(repairsOf(run)));
   for (const warning of unrepairedWarnings(run.missingAgain, args)) terminal.warn(warning);
   checkCap(plan, flags['max-delete']);
+  const isAtRisk = toDelete(plan).length > 0 || plan.markChanges.some(({ change }) => change === 'mark');
+  const forbidden = isAtRisk ? describeForbidden(first.snapshot, first.scope) : undefined;
 
   let opening: Promise<SecretStores> | undefined;
   const storesIn = (connected: Client) => (): Promise<SecretStores> =>
@@ -149,9 +155,10 @@ async function carryOut(run: Prepared, invocation: Invocation): Promise<Done> {
     const result = client && dryRunOf(flags) === 'server' ? await tryOnServer(run, client, signal) : undefined;
     if (client) await warnOfObstacles(run, client, storesIn(client), invocation);
     showPreview(run, result, invocation);
+    if (forbidden) terminal.warn(`${forbidden}. A real run would stop, unless you pass --strict=false.`);
     return { result };
   }
-  if (!(await confirm(run, client, invocation))) {
+  if (!(await acceptsRisk(forbidden, invocation)) || !(await confirm(run, client, invocation))) {
     terminal.summary('Nothing was deleted.');
     return {};
   }
@@ -171,6 +178,14 @@ function checkCap(plan: Plan, maxDelete = Infinity): void {
   throw new Failure(
     `the plan has ${count(length, 'object')} to delete, over --max-delete ${maxDelete}, so nothing was deleted; review it, then raise the limit or narrow the run`,
   );
+}
+
+/** A run that may not read a source cannot tell what is unused. Only the user can say that it should go on. */
+async function acceptsRisk(forbidden: string | undefined, { flags, terminal }: Invocation): Promise<boolean> {
+  if (forbidden === undefined) return true;
+  if (flags.yes || !terminal.canAsk)
+    throw new Failure(`nothing was changed: ${forbidden}; pass --strict=false to go on regardless`);
+  return terminal.confirm([`Warning: ${forbidden}.`, 'Go on regardless, as --strict=false would?']);
 }
 
 async function confirm(run: Prepared, client: Client, invocation: Invocation): Promise<boolean> {

@@ -1,16 +1,27 @@
-import { idOf, namespacesOf, type ConfigName } from '../../model/names.ts';
+import {
+  configNameOf,
+  groupKindOf,
+  idOf,
+  includesNamespace,
+  namespacesOf,
+  qualifiedKind,
+  type ConfigName,
+} from '../../model/names.ts';
 import type { Policy, Selection } from '../../model/plan.ts';
-import { needsOtherNamespaces } from '../../plan/plan.ts';
 import { scanObjects } from '../../scan/files/file-scan.ts';
-import type { ClusterScan } from '../../scan/live/cluster-scan.ts';
 import type { Client } from '../../cluster/http/client.ts';
-import { readClusterFirst, type FirstRead, type ReadRequest } from '../../scan/live/first-scan.ts';
-import { namespacesAmong, withNamespaceFlags } from '../../scan/live/namespaces.ts';
 import { readSavedOutput } from '../../scan/files/saved-output.ts';
-import type { Scope } from '../../scan/scope.ts';
-import { checkStrict, inputWarnings, uncheckedWarnings } from '../../scan/unchecked.ts';
+import { reachOf, type Scope } from '../../scan/scope.ts';
+import { CONFIG_SOURCES, scanCluster, type ClusterScan, type NamespaceInfo } from '../../scan/cluster-scan.ts';
+import { POD_SPEC_SOURCES } from '../../scan/sources.ts';
+import { NAMESPACE_RESOURCE } from '../../cluster/api/namespaces.ts';
+import { leftOutBy } from '../../plan/plan.ts';
+import { matches, type Selector } from '../../model/selector.ts';
+import { Failure } from '../../util/failure.ts';
+import { matchesWildcard } from '../../util/wildcard.ts';
+import { checkStrict, inputWarnings, uncheckedWarnings } from '../render/unchecked.ts';
 import { unique } from '../../util/collections.ts';
-import { stringAt } from '../../util/json.ts';
+import { stringAt, stringMapAt } from '../../util/json.ts';
 import { someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
 import type { Flags } from '../flags/table.ts';
@@ -28,14 +39,19 @@ export interface FirstScan extends ClusterScan {
 }
 
 export interface ReadSettings {
-  depth: ReadRequest['depth'];
+  /** `as-needed` reads everything too, unless there is no candidate at all. */
+  depth: 'pod-specs' | 'as-needed' | 'everything';
   isDetailed?: boolean;
   /** A name to search for even if no object has it. */
   alsoSearched?: Omit<ConfigName, 'namespace'>;
   saved?: SavedPlan;
 }
 
-type Found = RunRequest & FirstRead;
+interface Found extends RunRequest {
+  scan: ClusterScan;
+  /** All Namespaces there are have been read. */
+  knowsNamespaces: boolean;
+}
 
 /** Reads the cluster or the files, and says what stayed unchecked or does not fit the flags. */
 export async function readFirst(invocation: Invocation, settings: ReadSettings): Promise<FirstScan> {
@@ -47,7 +63,7 @@ export async function readFirst(invocation: Invocation, settings: ReadSettings):
   terminal.debug(
     `Found ${count(snapshot.generated.size, 'generated object')} in ${Math.round(performance.now() - started)}ms`,
   );
-  const selection = withNamespaceFlags(found.selection, flags['namespace-selector'], found.namespaces, snapshot);
+  const selection = withNamespaceFlags(found, flags['namespace-selector']);
 
   terminal.listUnchecked(snapshot.unchecked);
   checkStrict(snapshot, scan.scope, client ? 'cluster' : 'files');
@@ -61,25 +77,41 @@ export async function readFirst(invocation: Invocation, settings: ReadSettings):
   return { ...scan, selection, policy };
 }
 
+/** What shows whether a pod or a rollback lacks its config. */
+const POD_SPEC_SCAN = [...CONFIG_SOURCES, ...POD_SPEC_SOURCES, NAMESPACE_RESOURCE];
+
 async function readCluster(client: Client, invocation: Invocation, settings: ReadSettings): Promise<Found> {
   const { depth, saved } = settings;
   const { flags, terminal, signal } = invocation;
   const request = await requestOf(invocation, client.target.namespace, saved);
   const { selection, policy } = request;
-  // Manifests may be ahead of the cluster, and a plan behind it.
-  const typed = request.declared || saved ? [flags.namespace ?? []].flat() : request.scope.namespaces;
-  const excluded = selection.excludedNamespaces;
-  const read = await readClusterFirst(client, {
-    scope: withSettings(request.scope, settings),
-    // Whether a build is applied may depend on any namespace.
-    depth: policy.deleteRetired ? 'everything' : depth,
-    needsOtherNamespaces: (snapshot) => needsOtherNamespaces(snapshot, selection, policy),
-    mustExist: [...(typed === 'all' ? [] : typed), ...excluded.filter((name) => !name.includes('*'))],
-    needsNamespaceList: flags['namespace-selector'] !== undefined || excluded.some((name) => name.includes('*')),
-    signal,
-    onProgress: (source, objects) => terminal.progress(`Reading ${source}, ${count(objects, 'object')} so far`),
-  });
-  return { ...request, ...read };
+  const scope = withSettings(request.scope, settings);
+  const { namespaces } = scope;
+  // Manifests may be ahead of the cluster, and a plan behind it, so only what the user typed has to exist.
+  const typed = request.declared || saved || namespaces === 'all' ? [flags.namespace ?? []].flat() : namespaces;
+  const namespaceNames = [...typed, ...selection.excludedNamespaces.filter((name) => !name.includes('*'))];
+  const onProgress = (source: string, objects: number): void =>
+    terminal.progress(`Reading ${source}, ${count(objects, 'object')} so far`);
+  const options = { namespaceNames, signal, onProgress };
+
+  // Without a candidate, nothing that the rest of the cluster has could change the plan (the benchmark `namespace`).
+  const mayEndEarly = depth === 'as-needed' && !flags['all-namespaces'] && scope.strict !== 'always' && !policy.all;
+  const hasNoCandidate = ({ snapshot }: ClusterScan): boolean =>
+    [...snapshot.generated.values()].every((object) => leftOutBy(object, selection));
+  const own =
+    depth === 'pod-specs' || mayEndEarly
+      ? await scanCluster(client, { ...scope, reach: 'nearby' }, { ...options, sources: POD_SPEC_SCAN, namespaces })
+      : undefined;
+  const scan =
+    own && (depth === 'pod-specs' || hasNoCandidate(own))
+      ? own
+      : await scanCluster(client, scope, { ...options, namespaces: reachOf(scope), earlier: own });
+
+  // A mistyped namespace lists as empty, and a mistyped exclusion would protect nothing.
+  const covered = scan.reads.find(({ source }) => source === NAMESPACE_RESOURCE)?.covered ?? [];
+  const absent = namespaceNames.find((name) => includesNamespace(covered, name) && !scan.namespaces.has(name));
+  if (absent) throw new Failure(`namespace "${absent}" does not exist; kubectl get namespaces lists those that do`);
+  return { ...request, scan, knowsNamespaces: covered === 'all' };
 }
 
 async function readFiles(invocation: Invocation, settings: ReadSettings): Promise<Found> {
@@ -89,16 +121,41 @@ async function readFiles(invocation: Invocation, settings: ReadSettings): Promis
   );
   const request = await requestOf(invocation, others.length === 0 ? only : 'default', undefined);
   const scope = withSettings(request.scope, settings);
+  const namespaces = new Map<string, NamespaceInfo>();
+  for (const { metadata } of objects.filter((object) => qualifiedKind(groupKindOf(object)) === 'Namespace'))
+    namespaces.set(stringAt(metadata, 'name') ?? '', { labels: stringMapAt(metadata, 'labels'), isTerminating: false });
+  const snapshot = scanObjects(objects, scope, Date.now(), gaps);
   const scan = {
-    snapshot: scanObjects(objects, scope, Date.now(), gaps),
+    snapshot,
     scope,
+    namespaces,
+    failures: [],
+    isOutage: false,
     reads: [],
-    brokenGroups: [],
     large: new Map(),
-    pods: [],
-    unreadNamespaces: [],
+    settings: new Map(),
   };
-  return { ...request, scan, namespaces: namespacesAmong(objects) };
+  return { ...request, scan, knowsNamespaces: namespaces.size > 0 };
+}
+
+/** Applies `--namespace-selector`, and refuses a wildcard in `--exclude-namespace` that would protect nothing. */
+function withNamespaceFlags({ selection, scan, knowsNamespaces }: Found, selector: Selector | undefined): Selection {
+  for (const pattern of selection.excludedNamespaces.filter((each) => each.includes('*'))) {
+    const names = [...scan.namespaces.keys(), ...namespacesOf([...scan.snapshot.present].map(configNameOf))];
+    if (!names.some((name) => matchesWildcard(pattern, name)))
+      throw new Failure(
+        `--exclude-namespace ${pattern} matches no namespace; kubectl get namespaces lists those that exist`,
+      );
+  }
+  if (!selector) return selection;
+  if (!knowsNamespaces)
+    throw new Failure(
+      "--namespace-selector needs the namespaces' labels; ask for permission to list namespaces, or with -f add them to the input",
+    );
+  const selected = [...scan.namespaces].filter(
+    ([name, { labels }]) => matches(selector, labels) && includesNamespace(selection.namespaces, name),
+  );
+  return { ...selection, namespaces: selected.map(([name]) => name) };
 }
 
 function withSettings(scope: Scope, { isDetailed, alsoSearched }: ReadSettings): Scope {

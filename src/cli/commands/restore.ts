@@ -5,13 +5,14 @@ import { restoreObjects, savedContents, type RestoreOutcome } from '../../backup
 import { manifestOf } from '../../cluster/api/recreate.ts';
 import type { Client } from '../../cluster/http/client.ts';
 import { idOf, kindAndName, namespacesOf } from '../../model/names.ts';
-import { namedByPodSpecs } from '../../scan/live/rescan.ts';
+import { scanCluster } from '../../scan/cluster-scan.ts';
+import { POD_SPEC_SOURCES } from '../../scan/sources.ts';
 import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
-import { backupDirOf, dryRunOf } from '../flags/options.ts';
+import { backupDirOf, dryRunOf, scopeOf } from '../flags/options.ts';
 import { couldBeInSecrets, inNamespace, listCommand, runItems, showRuns } from '../render/backups.ts';
 import { manifestText, restoreDocument, restoreQuestion, restoreTable, showRestored } from '../render/restored.ts';
 import { mayGoAhead, searchBackups, type Invocation, type Report } from './invocation.ts';
@@ -151,7 +152,7 @@ async function createObjects(
 
   // Whoever asks for an object by name needs it, and unless a pod spec shows that, a later run would delete it again.
   const pinsByDefault = !args.given.has('pin') && operands.objects.length > 0 && dryRun === 'none';
-  const inUse = pinsByDefault ? await namedByPodSpecs(client, namespacesOf(ready), signal) : new Set();
+  const inUse = pinsByDefault ? await namedByPodSpecs(namespacesOf(ready), client, invocation) : new Set();
   const pins = (object: DeletedObject): boolean => flags.pin || (pinsByDefault && !inUse.has(idOf(object)));
   const outcomes = await restoreObjects(dryRun === 'client' ? [] : ready, client, {
     decrypt,
@@ -164,6 +165,20 @@ async function createObjects(
   const wereNamed = operands.objects.length > 0;
   showRestored({ objects, outcomes, wereNamed, pins, dryRun }, client.target, terminal);
   return outcomes;
+}
+
+/** The ids of what the pod specs of these namespaces name, or none if they cannot be read. */
+async function namedByPodSpecs(
+  namespaces: string[],
+  client: Client,
+  { args, signal }: Invocation,
+): Promise<Set<string>> {
+  // To a scan that lists no ConfigMaps or Secrets, all that a pod spec names is missing.
+  const scope = { ...scopeOf(args, namespaces), findsMissing: true };
+  const scan = await scanCluster(client, scope, { sources: POD_SPEC_SOURCES, namespaces, signal }).catch(
+    () => undefined,
+  );
+  return new Set(scan?.snapshot.references.keys());
 }
 
 async function printObjects(

@@ -80,8 +80,10 @@ function optionFor(flag: Flag): Options {
 }
 
 function checkRepeatsAndEmptyValues(parsed: JsonObject): void {
-  for (const { name, repeat } of FLAGS.filter((flag) => flag.name in parsed)) {
-    if (Array.isArray(parsed[name]) && !repeat) throw new Failure(`--${name} is given more than once; give it once`);
+  for (const { name, repeat, value: takesValue } of FLAGS.filter((flag) => flag.name in parsed)) {
+    // Of a repeated switch the last one wins, so that patches on a CronJob's arguments combine.
+    if (Array.isArray(parsed[name]) && takesValue && !repeat)
+      throw new Failure(`--${name} is given more than once; give it once`);
     if ([parsed[name]].flat().some((value) => String(value).trim() === ''))
       throw new Failure(`--${name} is empty; is a shell variable unset? Give a value, or leave the flag out`);
   }

@@ -39,12 +39,16 @@ export function scopeOf({ flags, given }: Arguments, namespaces: Namespaces): Sc
     vouchingLabels: optsAllIn(flags) ? parseSelector(MANAGED_LABEL) : flags.selector,
     kinds: flags.kinds,
     reach: flags['skip-other-namespaces'] ? 'skips-others' : 'everywhere',
-    strict: given.has('strict') ? flags.strict : flags['delete-orphaned'] || flags.all,
+    strict: strictnessOf(flags, given.has('strict')),
     skipSources: flags['skip-source'],
     needsSecrets: given.has('kinds') && flags.kinds.includes('Secret'),
-    watchesDeployers: flags['delete-retired'],
     chunkSize: flags['chunk-size'],
   };
+}
+
+function strictnessOf(flags: Flags, isGiven: boolean): Scope['strict'] {
+  if (isGiven) return flags.strict ? 'always' : 'never';
+  return flags['delete-orphaned'] || flags.all ? 'always' : 'if-forbidden';
 }
 
 export function selectionOf({ flags, given }: Arguments, namespaces: Namespaces): Selection {

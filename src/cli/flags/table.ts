@@ -97,9 +97,9 @@ const RETENTION = {
 
 // prettier-ignore
 const SOURCES = {
-  strict: { read: isOn, commands: SCANNING, help: 'Stop if any kind or namespace cannot be read, instead of warning.' },
+  strict: { read: isOn, commands: SCANNING, help: 'Stop if any kind or namespace cannot be read. By default, a run stops if it has something to change and one is forbidden. With false, it goes on regardless.' },
   'skip-source': { value: 'RESOURCE.GROUP|GROUP,...', repeat: 'adds', read: listOf(skippableSource), commands: SCANNING, help: 'Do not look for references in these kinds.' },
-  'skip-other-namespaces': { read: isOn, commands: SCANNING, help: 'With -n, do not look for references in the built-in kinds of other namespaces. Faster, but an object that is used from another namespace may be deleted.' },
+  'skip-other-namespaces': { read: isOn, commands: SCANNING, help: 'With -n, do not look for references in the built-in kinds of other namespaces, and do not stop for what is forbidden outside the namespace. Faster, but an object that is used from another namespace may be deleted.' },
   filename: { short: 'f', value: 'FILE', repeat: 'adds', read: everyValue, commands: SCANNING, commonIn: ['explain', 'graph', 'check'], help: 'Preview from saved kubectl output instead of a cluster: a file, a folder or -.' },
   'chunk-size': { ...NUMBER, commands: SCANNING, help: 'Objects per list request, or 0 for all at once. By default it starts at 500, or 50 for Secrets, and adapts to the size of the objects.' },
 } satisfies Group;

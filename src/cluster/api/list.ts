@@ -1,11 +1,13 @@
 import { configKindOf, isBuiltIn } from '../../model/names.ts';
-import { arrayAt, isObject, stringAt, type JsonObject } from '../../util/json.ts';
-import { cancelling } from '../../util/waiting.ts';
-import { Client } from '../http/client.ts';
-import { readPage } from './page.ts';
-import { Reduction, type Reducer } from './reduction.ts';
+import { Failure, messageOf } from '../../util/failure.ts';
+import { isObject, stringAt, type JsonObject } from '../../util/json.ts';
+import type { Client } from '../http/client.ts';
 import { hasStatus, unexpectedAnswer } from '../http/request-error.ts';
+import { readPage } from './page.ts';
 import { collectionPath, type Resource } from './resources.ts';
+
+/** Cuts an object down as it arrives. It may be called again for the same object, when a read is repeated. */
+export type Reducer<T> = (object: JsonObject) => T | undefined;
 
 export interface ListOptions {
   /** All namespaces if absent. */
@@ -20,19 +22,7 @@ export interface ListOptions {
   signal?: AbortSignal;
 }
 
-interface Page<T> {
-  reduced: T[];
-  next?: string;
-}
-
-interface Fetch<T> {
-  token: string;
-  guessed: Promise<string | undefined>;
-  page: Promise<Page<T>>;
-}
-
 const RESTARTS = 3;
-
 const FIRST_PAGE = 500;
 /** Secrets are often Helm releases, of up to 1 MiB each. */
 const FIRST_PAGE_OF_SECRETS = 50;
@@ -56,7 +46,7 @@ export async function list<T>(
 ): Promise<T[]> {
   for (let restarts = 0; ; restarts++) {
     try {
-      return await cancelling(options.signal, (signal) => listPages(client, resource, { ...options, signal }, reduce));
+      return await listPages(client, resource, options, reduce);
     } catch (error) {
       // The token that comes with a 410 would continue in another snapshot.
       if (!hasStatus(error, 410) || restarts >= RESTARTS) throw error;
@@ -73,74 +63,67 @@ async function listPages<T>(
   const { namespace, name, labelSelector, version = resource.versions[0] ?? '', chunkSize, signal } = options;
   const fieldSelector = name === undefined ? options.fieldSelector : `metadata.name=${name}`;
   const notTheList = (): Error => unexpectedAnswer(`a whole list of ${resource.resource}`);
-  const checked = (item: unknown): JsonObject => {
-    const belongs =
-      isObject(item) &&
-      (item.kind ?? resource.kind) === resource.kind &&
-      // OpenShift lists a tenant's cluster quotas in a namespace, although they have none.
-      (namespace === undefined || (stringAt(item, 'metadata', 'namespace') ?? namespace) === namespace);
-    if (!belongs) throw notTheList();
-    return item;
-  };
 
+  const pages: T[][] = [];
+  let token = '';
   let limit = chunkSize ?? (configKindOf(resource) === 'Secret' ? FIRST_PAGE_OF_SECRETS : FIRST_PAGE);
   // A page that grew back to a size that has timed out would cost that wait again and again.
   let ceiling = Infinity;
-  const fetchPage = (token: string, onToken: (token: string) => void): Promise<Page<T>> => {
-    let asked = limit;
-    const path = (): string => {
-      const query = new URLSearchParams({
-        limit: String(asked),
-        ...(fieldSelector && { fieldSelector }),
-        ...(labelSelector && { labelSelector }),
-        ...(token && { continue: token }),
-      });
-      return `${collectionPath(resource, version, namespace)}?${query.toString()}`;
-    };
-    const smaller = (): string => {
-      ceiling = limit = asked = chunkSize ?? Math.ceil(asked / 4);
-      return path();
-    };
-    return client.send({ path: path(), smaller, signal }, async (body) => {
-      const reduction = new Reduction(resource.kind, reduce);
-      const { page, length } = await readPage(body, { onItems: (items) => reduction.add(items.map(checked)), onToken });
-      if (!page || !isListOf(resource, version, page)) throw notTheList();
-      const next = stringAt(page, 'metadata', 'continue');
-      if (next === token) throw notTheList();
-      await reduction.add(arrayAt(page, 'items').map(checked));
-      limit = chunkSize ?? Math.min(ceiling, pageSizeAfter(asked, length / reduction.size));
-      return { reduced: await reduction.results(), next };
+  const path = (): string => {
+    const query = new URLSearchParams({
+      limit: String(limit),
+      ...(fieldSelector && { fieldSelector }),
+      ...(labelSelector && { labelSelector }),
+      ...(token && { continue: token }),
     });
+    return `${collectionPath(resource, version, namespace)}?${query.toString()}`;
   };
-  const start = (token: string): Fetch<T> => {
-    let guess: (token?: string) => void = () => {};
-    const guessed = new Promise<string | undefined>((resolve) => (guess = resolve));
-    const page = fetchPage(token, guess);
-    page.then(
-      () => guess(),
-      () => guess(),
-    );
-    return { token, guessed, page };
+  const smaller = (): string => {
+    ceiling = limit = chunkSize ?? Math.ceil(limit / 4);
+    return path();
   };
 
-  // The server prepares the next page while this one arrives. Only the token of a whole, checked page is followed.
-  const pages: T[][] = [];
-  for (let current = start(''); ;) {
-    const guess = await current.guessed;
-    const ahead = guess === undefined ? undefined : start(guess);
-    const { reduced, next } = await current.page;
-    pages.push(reduced);
-    if (!next) return pages.flat();
-    current = ahead?.token === next ? ahead : start(next);
-  }
+  do {
+    token = await client.send({ path: path(), smaller, signal }, async (body) => {
+      const results: T[] = [];
+      let items = 0;
+      const { page, length } = await readPage(body, (item) => {
+        if (!belongsIn(resource, namespace, item)) throw notTheList();
+        const result = reduced(item, resource, reduce);
+        if (result !== undefined) results.push(result);
+        items++;
+      });
+      const next = stringAt(page, 'metadata', 'continue');
+      if (!page || !isListOf(resource, version, page) || next === token) throw notTheList();
+      pages.push(results);
+      limit = chunkSize ?? Math.min(ceiling, pageSizeAfter(limit, length / items));
+      return next ?? '';
+    });
+  } while (token !== '');
+  return pages.flat();
+}
+
+function belongsIn({ kind }: Resource, namespace: string | undefined, item: unknown): item is JsonObject {
+  if (!isObject(item) || (item.kind ?? kind) !== kind) return false;
+  // OpenShift lists a tenant's cluster quotas in a namespace, although they have none.
+  return namespace === undefined || (stringAt(item, 'metadata', 'namespace') ?? namespace) === namespace;
 }
 
 function isListOf(resource: Resource, version: string, page: JsonObject): boolean {
   // A custom resource may call its list anything.
-  const fits =
-    page.kind === `${resource.kind}List` ||
-    (!isBuiltIn(resource) && page.apiVersion === `${resource.group}/${version}`);
-  return fits && (page.items === null || Array.isArray(page.items));
+  const isOfGroup = !isBuiltIn(resource) && page.apiVersion === `${resource.group}/${version}`;
+  // Items that are still in the page were not handed over.
+  const hasItems = page.items === null || (Array.isArray(page.items) && page.items.length === 0);
+  return (page.kind === `${resource.kind}List` || isOfGroup) && hasItems;
 }
 
-export type { Reducer };
+/** The client would take any other error for a broken connection, and try again. */
+function reduced<T>(item: JsonObject, { kind }: Resource, reduce: Reducer<T>): T | undefined {
+  try {
+    return reduce(item);
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    const name = stringAt(item, 'metadata', 'name') ?? '';
+    throw new Failure(`cannot search ${kind}/${name} (${messageOf(error)}); please report this`);
+  }
+}

@@ -86,14 +86,14 @@ export function readNamespaces<T>(
   { signal, ...where }: Where & { signal?: AbortSignal },
   reduce: Reducer<T>,
 ): Promise<Coverage<T>> {
-  const reduceWanted = (object: JsonObject): ReturnType<Reducer<T>> =>
+  const reduceWanted = (object: JsonObject): T | undefined =>
     includesNamespace(where.namespaces, stringAt(object, 'metadata', 'name') ?? '') ? reduce(object) : undefined;
   return readInNamespaces(where, async (name) => {
     const listed = (): Promise<T[]> => list(client, NAMESPACE_RESOURCE, { name, signal }, reduceWanted);
     if (name === undefined) return listed();
     try {
       const path = `/api/v1/namespaces/${encodeURIComponent(name)}`;
-      const result = await reduce(await client.json({ path, signal }, 'Namespace'));
+      const result = reduce(await client.json({ path, signal }, 'Namespace'));
       return result === undefined ? [] : [result];
     } catch (error) {
       // A tenant may only get their Namespace, and the CronJob for all namespaces may only list them.

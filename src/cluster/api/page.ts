@@ -1,93 +1,95 @@
 import { StringDecoder } from 'node:string_decoder';
 import { setImmediate } from 'node:timers/promises';
 import { isObject, parseJson, type JsonObject } from '../../util/json.ts';
-import { ItemSplitter } from './item-splitter.ts';
 
-/** `limit` counts objects, not bytes. Past this much unparsed text, items are cut out one character at a time. */
-const MOST_UNPARSED = 16 * 2 ** 20;
-
-const LEADING_TOKEN = /^[^[]{0,500}"continue":"([\w=-]+)"/;
-/** A page up to its first item, and the way that the API server starts each item of a built-in or a custom kind. */
-const PAGE_HEAD = /^([^[]*"items":\[)(\{"metadata":\{"name":|\{"apiVersion":"[^"]*","kind":"[^"]*")/;
-const LONGEST_HEAD = 2000;
-
-export interface PageListener {
-  /** Gets items as they arrive. They are then missing from the result. */
-  onItems: (items: unknown[]) => Promise<void>;
-  /** Gets a guess at the page's continue token, long before the page has been parsed. */
-  onToken: (token: string) => void;
-}
-
-/** Parses one page of a list. There is no `page` unless it is a whole JSON object. */
+/**
+ * Parses one page of a list, and hands each item over as it arrives. `limit` counts objects and not bytes, so a whole
+ * page can be larger than the longest string. There is no `page` unless all of it was JSON; its `items` are empty.
+ */
 export async function readPage(
   body: AsyncIterable<Buffer>,
-  { onItems, onToken }: PageListener,
+  onItem: (item: unknown) => void,
 ): Promise<{ page?: JsonObject; length: number }> {
   const decoder = new StringDecoder();
+  const splitter = new ItemSplitter();
   let length = 0;
-  const unparsed = new UnparsedPage();
-  let splitter: ItemSplitter | undefined;
   for await (const part of body) {
-    const text = decoder.write(part);
-    const token = length === 0 && LEADING_TOKEN.exec(text)?.[1];
-    if (token) onToken(token);
     length += part.length;
-    let items = splitter ? splitter.write(text) : unparsed.add(text);
-    if (!splitter && unparsed.text.length > MOST_UNPARSED) {
-      splitter = new ItemSplitter();
-      items = items.concat(splitter.write(unparsed.text));
-    }
-    if (items.length > 0) await onItems(items);
+    const itemsText = splitter.write(decoder.write(part));
+    const items = parseJson(`[${itemsText}]`);
+    if (!Array.isArray(items)) return { length };
+    for (const item of items) onItem(item);
     // The server writes in pieces of 2 KB. Letting them gather spares a pass through here for each.
     await setImmediate();
   }
-  const page = splitter ? splitter.end() : parseJson(unparsed.text + decoder.end());
+  const page = parseJson(splitter.envelope);
   return { page: isObject(page) ? page : undefined, length };
 }
 
+const [QUOTE, BACKSLASH, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Buffer.from('"\\,{}[]');
+
 /**
- * A page from which items are taken off as they arrive, so that they are garbage while they are still young. That
- * halves the collector's work (the benchmark `usual`). Where an item ends is a guess, which `JSON.parse` confirms.
+ * Finds where items end, and leaves all parsing to `JSON.parse`. A streaming parser would do, but @streamparser/json
+ * drops U+FEFF from values, and a backup must be exact.
  */
-class UnparsedPage {
-  private head = '';
-  private boundary = '';
-  private searched = '';
-  /** A boundary may start in here. */
-  private unsearched = '';
-  /** After a wrong guess the next waits for twice the text, which keeps the work linear. */
-  private nextGuessAt = 0;
+class ItemSplitter {
+  /** The page without its items. */
+  envelope = '';
+  /** The start of an item whose end has not arrived. */
+  private unfinished = '';
+  /** A backslash whose escaped character has not arrived. */
+  private carried = '';
+  private depth = 0;
+  private inString = false;
+  private inItems = false;
 
-  /** Still a page, with fewer items. */
-  get text(): string {
-    return this.head + this.searched + this.unsearched;
-  }
+  /** Gives the items that this text completes, with commas between them. */
+  write(next: string): string {
+    let text = this.carried + next;
+    this.carried = isEscaped(text, text.length) ? '\\' : '';
+    text = text.slice(0, text.length - this.carried.length);
 
-  add(text: string): unknown[] {
-    const couldFindHead = !this.boundary && this.unsearched.length < LONGEST_HEAD;
-    this.unsearched += text;
-    if (couldFindHead) this.findHead();
-    if (!this.boundary) return [];
-
-    const { unsearched, boundary } = this;
-    const end =
-      this.searched.length >= this.nextGuessAt && unsearched.includes(boundary)
-        ? unsearched.lastIndexOf(boundary) + 1
-        : 0;
-    const items = end > 0 ? parseJson(`[${this.searched}${unsearched.slice(0, end)}]`) : undefined;
-    if (Array.isArray(items)) {
-      [this.searched, this.unsearched, this.nextGuessAt] = ['', unsearched.slice(end + 1), 0];
-      return items;
+    let { depth, inString, inItems } = this;
+    /** Where the text starts that has gone neither into the envelope nor into an item. */
+    let start = 0;
+    let lastComma = -1;
+    let complete = '';
+    for (let index = 0; index < text.length; index++) {
+      if (inString) {
+        index = text.indexOf('"', index);
+        if (index < 0) break;
+        inString = isEscaped(text, index);
+        continue;
+      }
+      const character = text.charCodeAt(index);
+      if (character === QUOTE) inString = true;
+      else if (character === COMMA && depth === 2 && inItems) lastComma = index;
+      else if (character === OPEN_BRACE || character === OPEN_BRACKET) {
+        if (++depth !== 2) continue;
+        this.envelope += text.slice(start, index + 1);
+        start = index + 1;
+        inItems = /"items"\s*:\s*\[$/.test(this.envelope.slice(-100));
+      } else if (character === CLOSE_BRACE || character === CLOSE_BRACKET) {
+        if (--depth !== 1 || !inItems) continue;
+        complete += this.unfinished + text.slice(start, index);
+        [this.unfinished, start, inItems] = ['', index, false];
+      }
     }
-    if (end > 0) this.nextGuessAt = 2 * this.searched.length;
-    this.searched += unsearched.slice(0, -boundary.length);
-    this.unsearched = unsearched.slice(-boundary.length);
-    return [];
-  }
+    Object.assign(this, { depth, inString, inItems });
 
-  private findHead(): void {
-    const [, head, itemStart] = PAGE_HEAD.exec(this.unsearched.slice(0, LONGEST_HEAD)) ?? [];
-    if (!head || !isObject(parseJson(`${head}]}`))) return;
-    [this.head, this.boundary, this.unsearched] = [head, `},${itemStart}`, this.unsearched.slice(head.length)];
+    if (!inItems) this.envelope += text.slice(start);
+    else if (lastComma < start) this.unfinished += text.slice(start);
+    else {
+      complete += this.unfinished + text.slice(start, lastComma);
+      this.unfinished = text.slice(lastComma + 1);
+    }
+    return complete;
   }
+}
+
+/** Whether an odd number of backslashes stands before this place. */
+function isEscaped(text: string, index: number): boolean {
+  let start = index;
+  while (text.charCodeAt(start - 1) === BACKSLASH) start--;
+  return (index - start) % 2 === 1;
 }

@@ -18,8 +18,7 @@ import type { SavedOutput } from './saved-output.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
 import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong } from '../snapshot-builder.ts';
 import { buildSnapshot } from '../snapshot.ts';
-import { covers, isIgnored, REQUIRED_SOURCES, skippedSource } from '../sources.ts';
-import { NOT_IN_INPUT } from '../unchecked.ts';
+import { covers, isIgnored, NOT_IN_INPUT, REQUIRED_SOURCES, skippedSource } from '../sources.ts';
 
 /** The same snapshot as a cluster would give, from objects that were saved. */
 export function scanObjects(
