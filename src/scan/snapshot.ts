@@ -2,7 +2,15 @@
 import type { Deployer } from '../model/deployment.ts';
 import { workloadOf } from '../model/history.ts';
 import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
-import type { Generated, LabelConsumer, Reference, Referrer, Snapshot, Unchecked } from '../model/snapshot.ts';
+import {
+  referencesTo,
+  type Generated,
+  type LabelConsumer,
+  type Reference,
+  type Referrer,
+  type Snapshot,
+  type Unchecked,
+} from '../model/snapshot.ts';
 import { strongestOf, type KeepSettings } from '../model/keep-settings.ts';
 import type { Details } from '../references/summary.ts';
 import { append, compareText, groupBy, unique } from '../util/collections.ts';
@@ -82,10 +90,10 @@ export function buildSnapshot({
     refusedNamespaces,
     unchecked: [...unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),
   };
-  for (const [targets, found] of widespread) {
-    for (const { allTargets: _, ...reference } of fewOfEachSort(found, snapshot))
-      for (const target of targets)
-        if (target !== reference.referrer.id) append(references, target, { ...reference, target });
+  const few = [...widespread.values()].flatMap((found) => fewOfEachSort(found, snapshot));
+  for (const { allTargets = [], ...reference } of few) {
+    for (const target of allTargets)
+      if (target !== reference.referrer.id) append(references, target, { ...reference, target });
   }
   // The copy drops the spare room that an array gets as it grows.
   for (const [target, found] of references) references.set(target, found.toSorted(compareReferences));
@@ -96,15 +104,33 @@ const REFERRERS_PER_SORT = 5;
 
 /**
  * A thousand objects may each mention a name that a thousand namespaces have (the benchmark `overlays`). Those that
- * would keep an object in the same way add nothing. One that may itself be deleted, or is declared, always counts.
+ * would keep an object in the same way add nothing. Generated objects all count, unless one mention is sure to stand.
  */
 function fewOfEachSort(references: readonly Reference[], snapshot: Snapshot): Reference[] {
-  const sortOf = ({ referrer, via, isGuess, onlyKeeps, inventory }: Reference): string => {
+  const isFromOutside = ({ referrer, onlyKeeps }: Reference): boolean =>
+    !onlyKeeps && referrer.role !== 'declared' && !snapshot.generated.has(referrer.id);
+  const isSureToStand = (reference: Reference): boolean =>
+    isFromOutside(reference) ||
+    (!reference.onlyKeeps && referencesTo(snapshot, reference.referrer).some(isFromOutside));
+  const isKeptAnyway = references.some(isSureToStand);
+  const sortOf = (reference: Reference): string => {
+    const { referrer, via, isGuess, onlyKeeps, inventory } = reference;
     const { id, group, kind, role, live, managedBy } = referrer;
-    if (role === 'declared' || snapshot.generated.has(id)) return id;
+    if (role === 'declared' || (snapshot.generated.has(id) && !isKeptAnyway)) return id;
     const workload = workloadOf(snapshot, referrer);
     const limit = workload && (snapshot.historyLimits.get(idOf(workload)) ?? 'default');
-    return [group, kind, live, managedBy, limit, via, isGuess, onlyKeeps, inventory !== undefined].join();
+    return [
+      group,
+      kind,
+      live,
+      managedBy,
+      limit,
+      via,
+      isGuess,
+      onlyKeeps,
+      inventory !== undefined,
+      isSureToStand(reference),
+    ].join();
   };
   return [...groupBy(references.toSorted(compareReferences), sortOf).values()].flatMap((alike) => {
     const first = unique(alike.map(({ referrer }) => referrer.id)).slice(0, REFERRERS_PER_SORT);

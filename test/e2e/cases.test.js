@@ -216,8 +216,8 @@ onCluster.concurrent('what other tools got wrong', () => {
     [
       'pulumi',
       ['app-77c2e9fa', 'app-a1b2c3d4', 'app-00dd11ee'],
-      { annotations: { 'pulumi.com/autonamed': 'true' } },
-      ['--include-unlabeled'],
+      { annotations: { 'pulumi.com/autonamed': 'true' }, labels: { stack: 'shop' } },
+      ['-l', 'stack=shop'],
     ],
     [
       'gardener',

@@ -85,7 +85,8 @@ onCluster('-k', () => {
     const { hints, summary } = await own.report(['-k', overlay(ns, 4), '--dry-run']);
     expect([summary.delete, hints.map(({ command }) => command.replace(/.*-k \S+ /, ''))]).toEqual([
       0,
-      ['--delete-retired --min-age 0 --dry-run'],
+      // The build is a revert, so its newer versions that nothing names are not retired.
+      ['', ' --trim selected'].map((more) => `--delete-retired --keep 0 --min-age 0${more} --dry-run`),
     ]);
     for (const { command, count } of hints)
       expect((await own.report(command.split(' ').slice(2))).summary.delete).toBe(count);

@@ -70,7 +70,7 @@ onCluster('what is needed', () => {
   });
 
   test('-f on a full dump gives the live plan, and -n deletes nothing that -A keeps', async () => {
-    const scenes = fc.sample(world, { seed: 20_260_101, numRuns: 12 });
+    const scenes = fc.sample(world, { seed: 20_260_101, numRuns: 20 });
     const worlds = scenes.map((scene, index) => build(scene, `w${index}-`).objects);
     // The server gives the versions.
     for (const { metadata } of worlds.flat()) delete metadata.resourceVersion;

@@ -59,8 +59,8 @@ onCluster.concurrent('-k with --delete-retired', () => {
     });
     const template = { spec: podSpec([config('Secret', undefined, 'migrate')], { restartPolicy: 'Never' }) };
     const job = object('batch/v1', 'Job', undefined, 'migrate', { spec: { ttlSecondsAfterFinished: 0, template } });
+    let folder;
     const rollOut = async (...steps) => {
-      let folder;
       for (const [version, image] of steps) {
         const versions = Object.fromEntries(['web', ...others].map((name) => [name, version]));
         folder = await apply(namespace, versions, [web({ limit: 1, image }), release, job]);
@@ -71,7 +71,13 @@ onCluster.concurrent('-k with --delete-retired', () => {
     const at = (version) => others.map((name) => `${name}@${version}`);
 
     expect(await rollOut([1], [2], [3])).toEqual([...at(3), 'web@2', 'web@3']);
-    expect(await rollOut([4], [3]), 'after a revert').toEqual([...at(3), 'web@3', 'web@4']);
+    // Nothing in the cluster names these three, so an old checkout would look the same.
+    const unnamed = ['dashboard', 'migrate', 'unused'];
+    const reverted = [...at(3), 'web@3', 'web@4'];
+    expect(await rollOut([4], [3]), 'after a revert').toEqual(
+      [...reverted, ...unnamed.map((name) => `${name}@4`)].sort(),
+    );
+    expect(await idsAfter(namespace, ['-k', folder, ...RETIRE, `--family=${unnamed}`])).toEqual(reverted);
     expect(await rollOut([3, 'app:2']), 'after a rollout of the image alone').toEqual([...at(3), 'web@3']);
   });
 
@@ -99,6 +105,34 @@ onCluster.concurrent('-k with --delete-retired', () => {
     expect(await idsAfter(namespace, [...flags, '--family=dashboard'])).toEqual(['site@2', 'site@3', ...neighbors]);
   });
 
+  test("another overlay's generator of the same name stays", async () => {
+    const namespace = await cluster.namespace();
+    const overlay = (file, version) => {
+      const options = { labels: { grafana_dashboard: '1' } };
+      return apply(namespace, {}, [], {
+        configMapGenerator: [{ name: 'dashboards', literals: [`${file}=${version}`], options }],
+      });
+    };
+    await overlay('pay.json', 1);
+    await overlay('cart.json', 1);
+    await succeed(cluster.cfgGc(['-k', await overlay('cart.json', 2), ...RETIRE]));
+    const left = (await api.configs(namespace)).map(({ data }) => Object.entries(data).join());
+    expect(left.sort()).toEqual(['cart.json,2', 'pay.json,1']);
+  });
+
+  test('old versions go although envsubst has changed each after it was hashed', async () => {
+    const namespace = await cluster.namespace();
+    let folder;
+    for (const version of [1, 2, 3]) {
+      const configMapGenerator = [{ name: 'params', literals: [`id=params@${version}`, 'host=${HOST}'] }];
+      folder = build(namespace, {}, [], { configMapGenerator });
+      const input = (await cluster.kubectl(['kustomize', folder])).replaceAll('${HOST}', 'shop.example');
+      await cluster.kubectl(['apply', '-f', '-'], { input });
+      await nextSecond();
+    }
+    expect(await idsAfter(namespace, ['-k', folder, ...RETIRE])).toEqual(['params@3']);
+  });
+
   test('a build that is ahead of the cluster or behind it retires nothing', async () => {
     const namespace = await cluster.namespace();
     for (const version of [1, 2]) await apply(namespace, { web: version, unused: version, removed: 1 }, [web()]);
@@ -116,7 +150,14 @@ onCluster.concurrent('-k with --delete-retired', () => {
     const namespace = await cluster.namespace();
     await apply(namespace, { dashboard: 1, removed: 1 });
     await apply(namespace, { dashboard: 2 });
-    const flags = ['-k', await apply(namespace, { dashboard: 1 }), '--delete-retired', '--all', '--min-age=0'];
+    const flags = [
+      '-k',
+      await apply(namespace, { dashboard: 1 }),
+      '--delete-retired',
+      '--all',
+      '--min-age=0',
+      '--family=dashboard,removed',
+    ];
     const versions = await versionsIn(api, namespace);
     const retired = ['dashboard@2', 'removed@1'];
     const text = (...args) => succeed(cluster.cfgGc([...args, ...flags]));
@@ -126,7 +167,7 @@ onCluster.concurrent('-k with --delete-retired', () => {
       retired,
       ['retired'],
     ]);
-    expect(plan.warnings).toEqual([expect.stringContaining('newer')]);
+    expect(plan.warnings).toEqual([]);
     expect(await text('explain', `cm/${versions.nameOf('removed@1')}`)).toContain('retired');
     expect(await text('graph')).toMatch(new RegExp(`${versions.nameOf('dashboard@2')}.*delete`));
     const saved = cluster.tempFile(await cluster.kubectl(['get', SAVED, '-n', namespace, '-o', 'json']));

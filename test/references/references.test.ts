@@ -178,20 +178,25 @@ describe('a name that is in very many namespaces', () => {
     expect([...references.keys()].sort()).toEqual([`ns1/ConfigMap/${X}`, `ns2/ConfigMap/${X}`]);
   });
 
-  test('holds a few of the mentions from elsewhere, with the largest limit and all that may be deleted', () => {
-    const elsewhere = range(10, 49).flatMap((number) => [
-      mentioning(`other${number}`, X, number === 49 ? 50 : 0),
-      config('Secret', `other${number}`, 'keys-7hd244gf2d', { value: X }),
+  const others = range(10, 49).map((number) => `other${number}`);
+  const secrets = others.map((namespace) => config('Secret', namespace, 'keys-7hd244gf2d', { value: X }));
+  const lastOf = (objects) => {
+    const { snapshot, plan } = planOf([...namesakes, ...objects]);
+    const { object: target, family, reasons } = plan.verdicts.findLast((each) => each.object.name === X);
+    const referrers = referencesTo(snapshot, target).map(({ referrer }) => referrer.namespace);
+    return { referrers, limit: family.limit.revisions, code: reasons[0].code };
+  };
+
+  test('holds a few of the mentions from elsewhere, and the one with the largest limit', () => {
+    const workloads = others.map((namespace) => mentioning(namespace, X, namespace === 'other49' ? 50 : 0));
+    expect(lastOf(workloads)).toEqual({ referrers: [...others.slice(0, 5), 'other49'], limit: 50, code: 'mentioned' });
+  });
+
+  test('holds all mentions by generated objects, unless one of them is in use', () => {
+    expect(lastOf(secrets).referrers).toEqual(others);
+    expect(lastOf([...secrets, deployment('other49', 'web', [secrets.at(-1)])]).referrers).toEqual([
+      ...others.slice(0, 5),
+      'other49',
     ]);
-    const { snapshot, plan } = planOf([...namesakes, ...elsewhere]);
-    for (const { object: target, family } of plan.verdicts.filter((each) => each.object.name === X)) {
-      const kinds = referencesTo(snapshot, target).map(({ referrer }) => referrer.kind);
-      expect({
-        deployments: kinds.filter((kind) => kind === 'Deployment').length,
-        secrets: kinds.filter((kind) => kind === 'Secret').length,
-        limit: family.limit.revisions,
-      }).toEqual({ deployments: 6, secrets: 40, limit: 50 });
-    }
-    expect(plan.verdicts).toHaveLength(80);
   });
 });

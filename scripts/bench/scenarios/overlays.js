@@ -15,6 +15,7 @@ function overlay(number, base) {
   const web = deployment(namespace, 'web', [versions[4]], { limit: 1 });
   const previous = history(web, 1, [versions[3]]);
   for (const { spec } of [web, previous]) spec.template.spec.containers[0].args = [`--defaults=${nameOf(versions[0])}`];
+  versions[4].data.defaults = nameOf(versions[0]);
   return [...versions.slice(number % 2), web, previous];
 }
 
