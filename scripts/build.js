@@ -45,6 +45,19 @@ const requiredBuiltins = {
   },
 };
 
+/** string-width builds its pattern for emoji anew for each cell, which is half of the time that a long table takes. */
+const quickWidths = {
+  name: 'quick-widths',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^string-width$/ }, ({ path }) => ({ path, namespace: 'quick' }));
+    bundler.onLoad({ filter: /.*/, namespace: 'quick' }, () => ({
+      resolveDir: '.',
+      contents: `const widthOf = require('string-width/index.js');
+        module.exports = (text) => (/^[ -~]*$/.test(text) ? text.length : widthOf(text));`,
+    }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: ['src/main.ts'],
@@ -57,7 +70,7 @@ const { metafile } = await build({
   target: 'node20.19',
   legalComments: 'none',
   metafile: true,
-  plugins: [requiredBuiltins, withoutUnusedParts],
+  plugins: [requiredBuiltins, withoutUnusedParts, quickWidths],
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },

@@ -35,6 +35,14 @@ test('a long table looks like a short one', () => {
   expect(tableLines(columns, range(1, 1000), true).slice(0, 21)).toEqual(tableLines(columns, range(1, 20), true));
 });
 
+test('wide characters are neither cut nor out of line', () => {
+  const columns = [
+    { header: 'A', text: (row) => row },
+    { header: 'B', text: (row) => row },
+  ];
+  expect(tableLines(columns, ['設定', 'a'], false)).toEqual(['設定   設定', 'a      a']);
+});
+
 test('ages and sizes are short', () => {
   expect([-1, 119, 120, 7199, 7200, 172_800].map((seconds) => formatAge(0, seconds * 1000))).toEqual([
     '0s',

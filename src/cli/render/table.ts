@@ -1,5 +1,6 @@
-import { stripVTControlCharacters } from 'node:util';
 import Table from 'cli-table3';
+import widthOf from 'string-width';
+import { chunks } from '../../util/collections.ts';
 import { plain, wrapWords } from '../../util/text.ts';
 
 export interface Column<Row> {
@@ -8,21 +9,14 @@ export interface Column<Row> {
   paint?: (text: string, row: Row) => string;
 }
 
-const BORDERS = [
-  'top',
-  'top-mid',
-  'top-left',
-  'top-right',
-  'bottom',
-  'bottom-mid',
-  'bottom-left',
-  'bottom-right',
-].concat(['left', 'left-mid', 'mid', 'mid-mid', 'right', 'right-mid']);
-const CHARS = { ...Object.fromEntries(BORDERS.map((border) => [border, ''])), middle: '   ' };
+const EDGES = ['top', 'bottom', 'left', 'right', 'mid'];
+const JOINTS = ['top-mid', 'top-left', 'top-right', 'bottom-mid', 'bottom-left', 'bottom-right'];
+const GAP = '   ';
+const CHARS = { ...Object.fromEntries([...EDGES, ...JOINTS].map((border) => [border, ''])), middle: GAP };
 const STYLE = { 'padding-left': 0, 'padding-right': 0, head: [], border: [], compact: true };
 
-/** cli-table3 takes time in the square of its rows, and seconds for 20,000 even in chunks. */
-const MOST_ROWS_TO_LAY_OUT = 200;
+/** cli-table3 takes time in the square of its rows. */
+const ROWS_AT_ONCE = 10;
 
 /** For a last column that is folded. */
 const NARROWEST_COLUMN = 20;
@@ -44,9 +38,15 @@ export function tableLines<Row>(
     columns.map(({ text, paint }) => (paint ? paint(plain(text(row)), row) : plain(text(row)))),
   );
   if (headers) cells.unshift(columns.map(({ header }) => header));
-  const bands = bandsOf(widthsOf(cells), screenWidth).map((start, index, starts) => {
-    const band = cells.map((row) => row.slice(start, starts[index + 1]));
-    const lines = rows.length > MOST_ROWS_TO_LAY_OUT ? padded(band) : laidOut(band);
+  const widths = columns.map((_, index) =>
+    cells.reduce((widest, row) => Math.max(widest, widthOf(row[index] ?? '')), 1),
+  );
+  const bands = bandsOf(widths, screenWidth).map((start, index, starts) => {
+    const end = starts[index + 1];
+    const lines = laidOut(
+      cells.map((row) => row.slice(start, end)),
+      widths.slice(start, end),
+    );
     return lines.map((line) => ((index > 0 ? CONTINUATION : '') + line).trimEnd());
   });
   return cells.flatMap((row, index) => {
@@ -66,7 +66,7 @@ function bandsOf(widths: readonly number[], screenWidth: number): number[] {
       starts.push(index);
       used = CONTINUATION.length;
     }
-    used += width + CHARS.middle.length;
+    used += width + GAP.length;
   }
   return starts;
 }
@@ -84,28 +84,12 @@ function folded(line: string, lastCell: string, screenWidth: number): string[] {
     : [start.trimEnd(), ...parts.map(below)];
 }
 
-function widthOf(text: string): number {
-  return (text.includes('\u001b') ? stripVTControlCharacters(text) : text).length;
-}
-
-function widthsOf(cells: readonly string[][]): number[] {
-  const widths: number[] = [];
-  for (const row of cells) row.forEach((cell, index) => (widths[index] = Math.max(widths[index] ?? 0, widthOf(cell))));
-  return widths;
-}
-
-function laidOut(cells: string[][]): string[] {
-  const table = new Table({ chars: CHARS, style: STYLE });
-  table.push(...cells);
-  return table.toString().split('\n');
-}
-
-/** The same layout, as long as each character is one column wide, which those of names are. */
-function padded(cells: string[][]): string[] {
-  const widths = widthsOf(cells);
-  return cells.map((row) =>
-    row.map((cell, index) => cell + ' '.repeat((widths[index] ?? 0) - widthOf(cell))).join(CHARS.middle),
-  );
+function laidOut(cells: string[][], colWidths: number[]): string[] {
+  return [...chunks(cells, ROWS_AT_ONCE)].flatMap((chunk) => {
+    const table = new Table({ chars: CHARS, style: STYLE, colWidths });
+    table.push(...chunk);
+    return table.toString().split('\n');
+  });
 }
 
 interface Located {
