@@ -10,6 +10,9 @@ export const KEEP_VERSIONS_KEY = 'cfg-gc/keep-versions';
 export const CREATED_ANNOTATION = 'cfg-gc/created';
 /** The mark of `--grace`: when a run first found the object unused. */
 export const UNUSED_SINCE_ANNOTATION = 'cfg-gc/unused-since';
+/** When a run last changed an object so that a sidecar would load it again. */
+export const TOUCHED_ANNOTATION = 'cfg-gc/touched';
+
 /** The resourceVersion before the first mark or restore, which orders objects which were created in one second. */
 export const FIRST_VERSION_ANNOTATION = 'cfg-gc/first-version';
 /** The label of the Secrets of `--backup-in-cluster`. Its value is their format. */

@@ -56,6 +56,8 @@ export interface SweepResult {
   errors: readonly unknown[];
   /** Why it is not known whether something that was deleted is needed. */
   checkError?: string;
+  /** The objects that a sidecar was to load again, and why they could not be annotated. */
+  untouched?: ReadonlyMap<Generated, string>;
   /** Absent if nothing was deleted, or backups are off. */
   backup?: KeptBackup;
 }

@@ -138,6 +138,9 @@ export interface MarkChange {
   keepsOrder: boolean;
 }
 
+/** The version of a family that a sidecar is to serve. */
+export type Touch = Omit<MarkChange, 'change'>;
+
 export type Dropped =
   { code: 'gone' } | { code: 'skipped'; why: 'changed' } | { code: 'skipped'; why: 'needed'; reason: KeepReason };
 
@@ -156,6 +159,10 @@ export interface Plan {
   markChanges: readonly MarkChange[];
   /** By id, what a saved plan deletes and this one does not, and why. */
   dropped: ReadonlyMap<string, Dropped>;
+}
+
+export function sharesItsSecond(object: Generated, { namesakes }: Family): boolean {
+  return namesakes.some((other) => other !== object && other.firstCreatedAt === object.firstCreatedAt);
 }
 
 export function toDelete({ verdicts }: Pick<Plan, 'verdicts'>): Generated[] {

@@ -1,6 +1,6 @@
 // Objects that a program loads by their labels, so that nothing names them.
 import { includesNamespace } from '../model/names.ts';
-import { isUnused, type Family, type KeepReason, type Plan } from '../model/plan.ts';
+import { isUnused, sharesItsSecond, type Family, type KeepReason, type Plan, type Touch } from '../model/plan.ts';
 import { matches } from '../model/selector.ts';
 import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { isAddedByTool, loadedLabelAmong } from '../tools/markers.ts';
@@ -39,20 +39,22 @@ export function unusualLabelAmong(objects: readonly Generated[], { workloadLabel
 }
 
 /**
- * A sidecar serves whichever version changed last, and drops the file when any is deleted. Gives, for each family that
- * is loaded by label, the version to annotate after a change, so that it is served again.
+ * A sidecar serves whichever version changed last, and drops the file when any is deleted. Gives, by the id of each
+ * member of a family that is loaded by label, the version to annotate after a change, so that it is served again.
  */
-export function versionsToTouch({ verdicts }: Pick<Plan, 'verdicts'>, snapshot: Snapshot): Map<Family, Generated> {
+export function versionsToTouch({ verdicts }: Pick<Plan, 'verdicts'>, snapshot: Snapshot): Map<string, Touch> {
   const unused = new Set(verdicts.filter(isUnused).map(({ object }) => object));
   const isWantedByTool = (object: Generated): boolean =>
     referencesTo(snapshot, object).some(({ inventory, onlyKeeps }) => inventory && !onlyKeeps);
-  const versions = new Map<Family, Generated>();
+  const versions = new Map<string, Touch>();
   for (const family of new Set(verdicts.map((verdict) => verdict.family))) {
     const staying = family.members.filter((object) => !unused.has(object));
     const current = family.declared[0] ?? staying.find(isWantedByTool) ?? staying[0];
     // For kapp an annotation is drift, which makes a new version.
     if (!current || current.scheme === 'kapp' || 'kapp.k14s.io/app' in current.labels) continue;
-    if (loaderOf(current, family, snapshot)) versions.set(family, current);
+    if (!loaderOf(current, family, snapshot)) continue;
+    const touch = { object: current, keepsOrder: sharesItsSecond(current, family) };
+    for (const { id } of family.members) versions.set(id, touch);
   }
   return versions;
 }

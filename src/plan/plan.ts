@@ -1,6 +1,7 @@
 import { includesNamespace, resourceOf } from '../model/names.ts';
 import {
   isUnused,
+  sharesItsSecond,
   toDelete,
   type MarkChange,
   type Dropped,
@@ -63,10 +64,7 @@ function markChangeFor(verdict: Verdict): MarkChange[] {
   const { object, family } = verdict;
   const isRight = isUnused(verdict) ? object.mark?.since !== undefined : object.mark === undefined;
   if (isRight) return [];
-  const keepsOrder = family.namesakes.some(
-    (other) => other !== object && other.firstCreatedAt === object.firstCreatedAt,
-  );
-  return [{ object, change: isUnused(verdict) ? 'mark' : 'unmark', keepsOrder }];
+  return [{ object, change: isUnused(verdict) ? 'mark' : 'unmark', keepsOrder: sharesItsSecond(object, family) }];
 }
 
 function isLeftOutByAll({ reasons }: Verdict): boolean {

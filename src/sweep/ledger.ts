@@ -13,6 +13,10 @@ export class Ledger {
   readonly losses = new Map<string, Loss>();
   /** By id, for the retired objects whose deletes have been checked. */
   readonly finalEvidence = new Map<string, Evidence>();
+  /** The ids of the objects that were written or deleted since sidecars were last told. */
+  readonly changed = new Set<string>();
+  /** Why a sidecar could not be told to load an object again. */
+  readonly untouched = new Map<Generated, string>();
   lastDeleteAt = 0;
   private readonly clock: Clock;
   private readonly evidence = new Map<string, Evidence>();
@@ -46,6 +50,7 @@ export class Ledger {
 
   record(object: Generated, outcome: Outcome): void {
     this.outcomes.set(object.id, outcome);
+    if (outcome.code !== 'skipped' && outcome.code !== 'failed') this.changed.add(object.id);
     if (isRemoved(outcome)) {
       this.lastDeleteAt = this.clock.now();
       this.sent.add(object.id);
@@ -189,8 +194,8 @@ export class Ledger {
   }
 
   result(): SweepResult {
-    const { outcomes, losses, errors, checkError } = this;
-    return { outcomes, losses: [...losses.values()], errors: [...errors], checkError };
+    const { outcomes, losses, errors, checkError, untouched } = this;
+    return { outcomes, losses: [...losses.values()], errors: [...errors], checkError, untouched };
   }
 
   private skip(objects: readonly Generated[]): void {

@@ -2,7 +2,7 @@
 import { findForbidden, readFreePlaces } from '../cluster/api/access.ts';
 import { deleteObject } from '../cluster/api/delete.ts';
 import { list } from '../cluster/api/list.ts';
-import { changeMark } from '../cluster/api/marks.ts';
+import { changeMark, touch } from '../cluster/api/marks.ts';
 import { listIn } from '../cluster/api/namespaces.ts';
 import { recreate } from '../cluster/api/recreate.ts';
 import { coreResource } from '../cluster/api/resources.ts';
@@ -39,6 +39,7 @@ export function liveCluster(client: Client, first: ClusterScan, plan: Plan): Clu
     freePlaces: async (kind, namespace, signal) =>
       (await readFreePlaces(client, kind, [namespace], signal)).get(namespace) ?? Infinity,
     changeMark: (change, metadata, signal) => changeMark(client, change, metadata, signal),
+    touch: (change, signal) => touch(client, change, signal),
     delete: (object, { dryRun = false, signal }) => deleteObject(client, object, dryRun, signal),
     recreate: (object, whole, options) => recreate(client, object, whole, options).catch(asRefusal),
   };

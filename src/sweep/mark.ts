@@ -1,6 +1,8 @@
 import type { MarkChange } from '../model/plan.ts';
 import { isSameVersion, type Generated } from '../model/snapshot.ts';
-import { chunks } from '../util/collections.ts';
+import { messageOf } from '../util/failure.ts';
+import { within } from './put-back.ts';
+import { chunks, unique } from '../util/collections.ts';
 import { objectAt, type JsonObject } from '../util/json.ts';
 import { inLanes } from './delete.ts';
 import type { Ledger } from './ledger.ts';
@@ -25,4 +27,21 @@ export async function changeMarks(changes: readonly MarkChange[], ledger: Ledger
       sweep.onProgress({ step: 'marking', done: ++done, total: changes.length });
     });
   }
+}
+
+const TOUCH_PATIENCE = 20_000;
+
+/** A sidecar serves the version that changed last, or none after a delete. No signal ends this, since that would stay so. */
+export async function reloadSidecars(ledger: Ledger, { cluster, clock, touches }: Sweep): Promise<void> {
+  const due = unique([...ledger.changed].flatMap((id) => touches.get(id) ?? []));
+  ledger.changed.clear();
+  if (due.length === 0) return;
+  await within(TOUCH_PATIENCE, clock, (signal) =>
+    inLanes(due, ledger, (touch) =>
+      cluster.touch(touch, signal).then(
+        () => void ledger.untouched.delete(touch.object),
+        (error: unknown) => void ledger.untouched.set(touch.object, messageOf(error)),
+      ),
+    ),
+  );
 }

@@ -2,7 +2,7 @@
 import type { RecreateOptions, Recreation } from '../cluster/api/recreate.ts';
 import type { ConfigKind, ConfigName } from '../model/names.ts';
 import type { BackupObstacle, KeptBackup, Outcome } from '../model/outcome.ts';
-import type { MarkChange, Policy } from '../model/plan.ts';
+import type { MarkChange, Policy, Touch } from '../model/plan.ts';
 import type { Generated, Reading, Snapshot } from '../model/snapshot.ts';
 import type { JsonObject } from '../util/json.ts';
 
@@ -31,6 +31,7 @@ export interface Cluster {
   freePlaces(kind: ConfigKind, namespace: string, signal: AbortSignal): Promise<number>;
   /** Like `delete`, it changes exactly the version that was judged, and throws only if nothing was sent. */
   changeMark(change: MarkChange, metadata: JsonObject, signal: AbortSignal): Promise<Outcome>;
+  touch(touch: Touch, signal: AbortSignal): Promise<void>;
   delete(object: Generated, options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Outcome>;
   /** Creates a saved object again, and never overwrites one. */
   recreate(object: ConfigName, whole: JsonObject, options: RecreateOptions): Promise<Recreation | Refusal>;
@@ -84,6 +85,8 @@ export interface Sweep extends Pace {
   /** Absent under `--no-backup`. */
   backup?: Backup;
   policy: Policy;
+  /** The version that a sidecar is to load again after an object has changed, by the id of that object. */
+  touches: ReadonlyMap<string, Touch>;
   settle: number | 'none';
   /** Ends the deleting, but not the putting back. */
   signal: AbortSignal;

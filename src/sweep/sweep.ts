@@ -10,7 +10,7 @@ import { Failure } from '../util/failure.ts';
 import { backUpAndDelete } from './back-up.ts';
 import { Ledger } from './ledger.ts';
 import { lookAgain, whileWatchingWorkloads } from './look-again.ts';
-import { changeMarks } from './mark.ts';
+import { changeMarks, reloadSidecars } from './mark.ts';
 import { wholeSnapshot, type Sweep } from './ports.ts';
 import { PutBack } from './put-back.ts';
 
@@ -30,6 +30,7 @@ export async function runSweep(plan: Plan, sweep: Sweep): Promise<SweepResult> {
   // A mark that stays on an object in use would cost it its next grace period, so those go at once. No delete waits.
   await Promise.all([change('unmark'), deleteAll(ledger, sweep).catch(stop)]);
   await change('mark');
+  await reloadSidecars(ledger, sweep);
 
   const idsOf = (objects: readonly Generated[]): Set<string> => new Set(objects.map(({ id }) => id));
   const backup = await sweep.backup?.finish(idsOf(ledger.removed()), idsOf(ledger.inDoubt()));
@@ -72,6 +73,7 @@ async function deleteAndCheck(
   const checkUntil = await whileWatchingWorkloads(pass, async () => {
     for (const part of chunks(groups, sweep.partBytes, (group) => Math.max(bytesOf(group), LEAST_BYTES)))
       await backUpAndDelete(part, pass).catch((error: unknown) => ledger.stop(error));
+    await reloadSidecars(ledger, sweep);
     return lookAgain(pass);
   });
   await putBack.finish(checkUntil);

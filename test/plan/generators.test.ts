@@ -222,7 +222,7 @@ test('versions that Velero restored in name order keep the order of their manage
 describe('the version to annotate, so that a sidecar loads it again,', () => {
   const touched = (build, objects, ...flags) => {
     const { plan, snapshot } = planAfter(build, aged(objects), ...flags);
-    return numbersOf([...versionsToTouch(plan, snapshot).values()].map(({ name }) => name));
+    return numbersOf([...new Set(versionsToTouch(plan, snapshot).values())].map(({ object }) => object.name));
   };
   const labeled = (each) => ({
     ...each,

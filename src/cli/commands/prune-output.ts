@@ -12,7 +12,14 @@ import type { SweepProgress } from '../../sweep/ports.ts';
 import { formatDuration } from '../../util/units.ts';
 import { hasDeclared } from '../flags/options.ts';
 import type { Hint } from '../render/hints.ts';
-import { describeLoss, exceptionsTable, ownershipWarning, skipWarnings, withOutcome } from '../render/outcomes.ts';
+import {
+  describeLoss,
+  exceptionsTable,
+  ownershipWarning,
+  untouchedWarning,
+  skipWarnings,
+  withOutcome,
+} from '../render/outcomes.ts';
 import { planTable, type Layout } from '../render/plan-table.ts';
 import { stallWarnings } from '../render/stalls.ts';
 import { summaryTable } from '../render/summary-table.ts';
@@ -102,6 +109,7 @@ export function showResult({ first, plan }: Planned, result: SweepResult, invoca
       terminal.warn(ownershipWarning(configNameOf(id), outcome.ownershipError));
   }
   for (const warning of [...skipWarnings(result), ...stallWarnings(plan, result)]) terminal.warn(warning);
+  for (const [object, error] of result.untouched ?? []) terminal.warn(untouchedWarning(object, error, args));
   for (const error of [...result.errors, ...unsavedFailures(result, args)]) terminal.fail(error);
   if (result.checkError !== undefined) {
     const [only, ...others] = namespacesOf(toDelete(plan));

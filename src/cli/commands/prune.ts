@@ -14,6 +14,7 @@ import { NO_CHANGES, type Outcome, type SweepResult } from '../../model/outcome.
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { findBreakages, kindsRead, missingObjects, wasGenerated } from '../../plan/broken.ts';
+import { versionsToTouch } from '../../plan/loaded.ts';
 import { suggestFlags } from '../../plan/hints.ts';
 import { makePlan, selectsNamespace } from '../../plan/plan.ts';
 import { liveCluster } from '../../sweep/live-cluster.ts';
@@ -275,6 +276,7 @@ async function sweep(run: Prepared, client: Client, stores: Stores, invocation: 
     backup: backup.stores === 'none' ? undefined : new RunBackup(backup, context),
     ...pace,
     policy: first.policy,
+    touches: versionsToTouch(plan, first.snapshot),
     settle: flags.settle,
     signal,
     onProgress: (progress) => terminal.progress(describeProgress(progress)),

@@ -1,7 +1,7 @@
 import { kindAndName, type ConfigName } from '../../model/names.ts';
 import { shellWord } from '../../util/text.ts';
 import type { Arguments } from './argv.ts';
-import { commandName, flagsOf, type Command, type FlagName } from './table.ts';
+import { commandName, CONNECTION_GROUP, FLAGS, flagsOf, type Command, type Flag, type FlagName } from './table.ts';
 
 /** A command to suggest: the user's own flags, as far as they apply and are not dropped, and then more words. */
 export function commandLine(
@@ -10,9 +10,20 @@ export function commandLine(
   dropped: readonly string[],
   added: readonly string[],
 ): string {
-  const kept = [...args.given].flatMap(([name, values]) => {
-    const flag = flagsOf(command).find((each) => each.name === name);
-    if (!flag || dropped.includes(name)) return [];
+  const flags = flagsOf(command).filter(({ name }) => !dropped.includes(name));
+  return [commandName(command), ...[...givenAmong(flags, args), ...added].map(shellWord)].join(' ');
+}
+
+/** A command of kubectl itself, for the same cluster and user. */
+export function kubectlCommand(args: Arguments, words: readonly string[]): string {
+  const flags = FLAGS.filter(({ group }) => group === CONNECTION_GROUP);
+  return ['kubectl', ...[...words, ...givenAmong(flags, args)].map(shellWord)].join(' ');
+}
+
+function givenAmong(flags: readonly Flag[], { given }: Arguments): string[] {
+  return [...given].flatMap(([name, values]) => {
+    const flag = flags.find((each) => each.name === name);
+    if (!flag) return [];
     const spelling = flag.short && !flag.bare ? `-${flag.short}` : `--${name}`;
     return values.flatMap((value) => {
       if (flag.secret) return [`--${name}=...`];
@@ -21,7 +32,6 @@ export function commandLine(
       return flag.bare || /^-./.test(value) ? [`--${name}=${value}`] : [spelling, value];
     });
   });
-  return [commandName(command), ...[...kept, ...added].map(shellWord)].join(' ');
 }
 
 /** The flags that say how a run ends or prints, which a preview or another command should not inherit. */

@@ -175,6 +175,8 @@ export interface Flag extends Definition {
   group: string;
 }
 
+export const CONNECTION_GROUP = 'Connection, as in kubectl';
+
 /** The one table behind parsing, help, completion and the flag reference. */
 export const FLAGS: readonly Flag[] = Object.entries<Group>({
   Selection: SELECTION,
@@ -183,7 +185,7 @@ export const FLAGS: readonly Flag[] = Object.entries<Group>({
   Changes: CHANGES,
   Backups: BACKUPS,
   Output: OUTPUT,
-  'Connection, as in kubectl': CONNECTION,
+  [CONNECTION_GROUP]: CONNECTION,
 }).flatMap(([group, flags]) =>
   Object.entries(flags).map(([name, flag]) => ({ ...flag, name: name as FlagName, group })),
 );

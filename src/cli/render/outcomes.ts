@@ -2,6 +2,10 @@ import { configNameOf, kindAndName, type ConfigName } from '../../model/names.ts
 import type { BackupObstacle, Loss, Outcome, SweepResult } from '../../model/outcome.ts';
 import type { KeepReason, Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
+import { TOUCHED_ANNOTATION } from '../../model/metadata-keys.ts';
+import { formatTime } from '../../util/units.ts';
+import type { Arguments } from '../flags/argv.ts';
+import { kubectlCommand } from '../flags/command-line.ts';
 import { compareText, groupBy } from '../../util/collections.ts';
 import { someOf } from '../../util/text.ts';
 import type { Layout } from './plan-table.ts';
@@ -86,6 +90,19 @@ export function describeLoss({ object, reason, error }: Loss, restoreCommand: st
 
 export function ownershipWarning(object: ConfigName, error: string): string {
   return `${kindAndName(object)} in ${object.namespace} is back, but its field ownership was not restored (${error}), so a server-side apply may need --force-conflicts`;
+}
+
+export function untouchedWarning({ kind, namespace, name }: ConfigName, error: string, args: Arguments): string {
+  const annotation = `${TOUCHED_ANNOTATION}=${formatTime(Date.now())}`;
+  const command = kubectlCommand(args, [
+    'annotate',
+    '--overwrite',
+    '-n',
+    namespace,
+    `${kind.toLowerCase()}/${name}`,
+    annotation,
+  ]);
+  return `cannot annotate ${kind}/${name} in ${namespace} (${error}). Until it changes, a sidecar that loads it by label may serve an older version, or none. To make it load this one, run: ${command}`;
 }
 
 /** The objects that did not simply go. */

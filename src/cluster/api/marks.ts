@@ -4,10 +4,11 @@ import {
   FIELD_MANAGER,
   FIRST_VERSION_ANNOTATION,
   LAST_APPLIED_ANNOTATION,
+  TOUCHED_ANNOTATION,
   UNUSED_SINCE_ANNOTATION,
 } from '../../model/metadata-keys.ts';
 import type { Outcome } from '../../model/outcome.ts';
-import type { MarkChange } from '../../model/plan.ts';
+import type { MarkChange, Touch } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { sum } from '../../util/collections.ts';
 import { arrayAt, at, isObject, objectAt, parseJson, stringAt, type JsonObject } from '../../util/json.ts';
@@ -104,6 +105,19 @@ export async function changeMark(
     if (error.fromApiServer && error.status === 409) return { code: 'skipped', why: 'changed' };
     return { code: 'failed', error: error.message, ...(isNamespaceTrouble(error) && { stopsNamespace: true }) };
   }
+}
+
+/** Changes nothing but an annotation, which is enough for a sidecar to load the object again. */
+export async function touch(client: Client, { object, keepsOrder }: Touch, signal: AbortSignal): Promise<void> {
+  const annotations = {
+    [TOUCHED_ANNOTATION]: formatTime(Math.round(client.now())),
+    ...(keepsOrder && { [FIRST_VERSION_ANNOTATION]: object.firstVersion }),
+  };
+  const path = `${configPath(object)}?fieldManager=${FIELD_MANAGER}`;
+  await client.json(
+    { method: 'PATCH', path, body: { metadata: { uid: object.uid, annotations } }, signal },
+    object.kind,
+  );
 }
 
 /** Times are whole seconds, and a write in the mark's own second has to count as later. */
