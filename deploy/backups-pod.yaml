@@ -3,7 +3,11 @@ apiVersion: v1
 kind: Pod
 metadata:
   name: cfg-gc-backups
+  labels:
+    app.kubernetes.io/name: cfg-gc
 spec:
+  # As the first process, sleep ignores SIGTERM.
+  terminationGracePeriodSeconds: 1
   automountServiceAccountToken: false
   restartPolicy: Never
   securityContext:

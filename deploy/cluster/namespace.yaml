@@ -3,4 +3,5 @@ kind: Namespace
 metadata:
   name: cfg-gc
   labels:
+    app.kubernetes.io/name: cfg-gc
     pod-security.kubernetes.io/enforce: restricted

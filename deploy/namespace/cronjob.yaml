@@ -39,6 +39,9 @@ spec:
                 - --output=json
                 - --quiet
                 - --skip-other-namespaces
+              env:
+                # The run leaves its summary and first errors there, for `kubectl cfg-gc status`.
+                - { name: CFG_GC_TERMINATION_LOG, value: /dev/termination-log }
               resources:
                 requests:
                   cpu: 500m

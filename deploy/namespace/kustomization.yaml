@@ -2,6 +2,9 @@
 # It reads no other namespace, so it can delete an object that is used only from one, as by `--flag=shop/NAME`.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
+labels:
+  - pairs: { app.kubernetes.io/name: cfg-gc }
+    includeTemplates: true
 resources:
   - serviceaccount.yaml
   - role.yaml

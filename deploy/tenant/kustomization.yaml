@@ -11,7 +11,7 @@ patches:
   - target: { kind: Role, name: cfg-gc }
     patch: |
       # The label tells `configmaps-only` that this Role has no wildcard to narrow.
-      - { op: add, path: /metadata/labels, value: { cfg-gc/base: tenant } }
+      - { op: add, path: /metadata/labels/cfg-gc~1base, value: tenant }
       # A Role can name a ConfigMap, and `view` leaves Roles out.
       - op: replace
         path: /rules/1

@@ -3,6 +3,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: cfg-gc-view
+  labels:
+    app.kubernetes.io/name: cfg-gc
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

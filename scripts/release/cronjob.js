@@ -7,11 +7,11 @@ import { ROOT } from '../../harness/programs.js';
 
 const FILES = {
   'preview.yaml': {
-    components: ['backup-in-cluster'],
+    components: ['backup-in-cluster', 'delete-retired'],
     about: 'Logs what cfg-gc would delete in all namespaces, every night. It cannot change anything.',
   },
   'install.yaml': {
-    components: ['backup-in-cluster', 'delete'],
+    components: ['backup-in-cluster', 'delete-retired', 'delete'],
     about: 'Deletes old generated ConfigMaps and Secrets in all namespaces, every night. Try preview.yaml first.',
   },
 };

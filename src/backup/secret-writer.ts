@@ -228,6 +228,7 @@ function split(copies: readonly Copy[], { by }: BackupObstacle): Copy[][] {
 /** Any other error than a `Failure` is a signal or a bug, and is thrown again. */
 export function obstacleFrom(error: unknown): BackupObstacle {
   if (!(error instanceof Failure)) throw error;
+  if (error instanceof RequestError && error.namespaceIsTerminating) return { by: 'terminating' };
   const { deadWebhook, status = 0, advice } = error instanceof RequestError ? error : new RequestError('');
   const isRefusal = !(error instanceof RequestError) || [400, 403, 422].includes(status);
   const check = `check that you may list, create and patch Secrets, and that no admission policy refuses or changes those with the label ${BACKUP_LABEL}`;

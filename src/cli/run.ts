@@ -1,5 +1,8 @@
 import { serverName } from '../cluster/config/target.ts';
-import { Failure } from '../util/failure.ts';
+import { writeFileSync } from 'node:fs';
+import { status } from './commands/status.ts';
+import { terminationMessage } from './render/status.ts';
+import { codeOf, Failure } from '../util/failure.ts';
 import type { Host } from '../util/host.ts';
 import { formatDuration, LONGEST_TIMER } from '../util/units.ts';
 import { VERSION } from '../util/version.ts';
@@ -28,6 +31,7 @@ const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
   graph,
   check,
   restore,
+  status,
 };
 
 /** The world outside, for which tests have one in memory. */
@@ -73,7 +77,8 @@ export async function run(argv: readonly string[], host: Host, world = REAL_WORL
   } finally {
     client?.close();
   }
-  const { findings, ...fields } = report;
+  const { findings, brief, ...fields } = report;
+  leaveTerminationMessage(host.env.CFG_GC_TERMINATION_LOG, brief, terminal);
   const target = client?.target;
   const cluster = target && { context: target.context, server: serverName(target.server) };
   return (await terminal.finish({ version: 1, dryRun, items: [], ...cluster, ...fields })) || (findings ? 2 : 0);
@@ -86,6 +91,15 @@ function clientFor(flags: Flags, connect: () => Client): Client | undefined {
   } catch (error) {
     if (error instanceof Failure && (flags.list || flags.print)) return undefined;
     throw error;
+  }
+}
+
+/** Only the CronJob sets the variable. In somebody's CI pod, the message is theirs to write. */
+function leaveTerminationMessage(file: string | undefined, brief: string | undefined, terminal: Terminal): void {
+  try {
+    if (file) writeFileSync(file, terminationMessage(brief, terminal.errors));
+  } catch (error) {
+    terminal.warn(`cannot write the termination message to ${file} (${codeOf(error)}); check CFG_GC_TERMINATION_LOG.`);
   }
 }
 

@@ -28,7 +28,11 @@ export type Outcome =
 
 /** What keeps objects out of a backup. `no-store` is for Secrets that only a folder, and no key, was given for. */
 export type BackupObstacle =
-  { by: 'limit' } | { by: 'no-store' } | { by: 'quota'; freePlaces: number } | { by: 'failure'; error: string };
+  | { by: 'limit' }
+  | { by: 'no-store' }
+  | { by: 'terminating' }
+  | { by: 'quota'; freePlaces: number }
+  | { by: 'failure'; error: string };
 
 export interface KeptBackup {
   run: string;

@@ -38,7 +38,7 @@ export function liveCluster(client: Client, first: ClusterScan, plan: Plan): Clu
     findForbidden: (verb, kind, namespaces, signal) => findForbidden(client, verb, kind, namespaces, signal),
     freePlaces: async (kind, namespace, signal) =>
       (await readFreePlaces(client, kind, [namespace], signal)).get(namespace) ?? Infinity,
-    changeMark: (change, metadata, signal) => changeMark(client, change, metadata, signal),
+    changeMark: (change, metadata, options) => changeMark(client, change, metadata, options),
     touch: (change, signal) => touch(client, change, signal),
     delete: (object, { dryRun = false, signal }) => deleteObject(client, object, dryRun, signal),
     recreate: (object, whole, options) => recreate(client, object, whole, options).catch(asRefusal),

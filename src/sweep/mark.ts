@@ -9,7 +9,12 @@ import type { Ledger } from './ledger.ts';
 import type { Sweep } from './ports.ts';
 
 /** Changes the marks of exactly the versions that were judged. One mark that fails does not stop the others. */
-export async function changeMarks(changes: readonly MarkChange[], ledger: Ledger, sweep: Sweep): Promise<void> {
+export async function changeMarks(
+  changes: readonly MarkChange[],
+  ledger: Ledger,
+  sweep: Sweep,
+  dryRun = false,
+): Promise<void> {
   const { cluster, signal } = sweep;
   const isAllowed = ({ object }: MarkChange): boolean => ledger.mayChangeIn(object.namespace);
   let done = 0;
@@ -23,7 +28,7 @@ export async function changeMarks(changes: readonly MarkChange[], ledger: Ledger
       const found = metadata.get(object);
       if (!found) ledger.record(object, { code: 'gone' });
       else if (!isSameVersion(object, found)) ledger.record(object, { code: 'skipped', why: 'changed' });
-      else ledger.record(object, await cluster.changeMark(change, found, signal));
+      else ledger.record(object, await cluster.changeMark(change, found, { dryRun, signal }));
       sweep.onProgress({ step: 'marking', done: ++done, total: changes.length });
     });
   }

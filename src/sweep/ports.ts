@@ -30,7 +30,11 @@ export interface Cluster {
   /** By the tightest of the namespace's quotas. A refusal tells only of the first. */
   freePlaces(kind: ConfigKind, namespace: string, signal: AbortSignal): Promise<number>;
   /** Like `delete`, it changes exactly the version that was judged, and throws only if nothing was sent. */
-  changeMark(change: MarkChange, metadata: JsonObject, signal: AbortSignal): Promise<Outcome>;
+  changeMark(
+    change: MarkChange,
+    metadata: JsonObject,
+    options: { dryRun?: boolean; signal: AbortSignal },
+  ): Promise<Outcome>;
   touch(touch: Touch, signal: AbortSignal): Promise<void>;
   delete(object: Generated, options: { dryRun?: boolean; signal?: AbortSignal }): Promise<Outcome>;
   /** Creates a saved object again, and never overwrites one. */

@@ -7,6 +7,7 @@ import { isSameVersion, type Generated, type Snapshot } from '../model/snapshot.
 import { groupsOf, type Group } from '../plan/mention-graph.ts';
 import { chunks, compareText, groupBy, sum } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
+import { sideBySide } from '../util/waiting.ts';
 import { backUpAndDelete } from './back-up.ts';
 import { Ledger } from './ledger.ts';
 import { lookAgain, whileWatchingWorkloads } from './look-again.ts';
@@ -35,6 +36,17 @@ export async function runSweep(plan: Plan, sweep: Sweep): Promise<SweepResult> {
   const idsOf = (objects: readonly Generated[]): Set<string> => new Set(objects.map(({ id }) => id));
   const backup = await sweep.backup?.finish(idsOf(ledger.removed()), idsOf(ledger.inDoubt()));
   return { ...ledger.result(), backup };
+}
+
+/** `--dry-run=server`: the server checks each delete and each mark, and carries none out. */
+export async function tryOnServer(plan: Plan, sweep: Sweep): Promise<SweepResult> {
+  const { cluster, clock, signal } = sweep;
+  const ledger = new Ledger(plan, clock);
+  await sideBySide(ledger.planned, async (object) => {
+    if (ledger.isPending(object)) ledger.record(object, await cluster.delete(object, { dryRun: true, signal }));
+  });
+  await changeMarks(plan.markChanges, ledger, sweep, true);
+  return ledger.result();
 }
 
 async function deleteAll(ledger: Ledger, sweep: Sweep): Promise<void> {

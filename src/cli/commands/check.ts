@@ -34,7 +34,7 @@ export async function check(invocation: Invocation): Promise<Report> {
   return { items: breakageItems(findings, args), findings: breakages.length > 0 };
 }
 
-async function breakagesIn(
+export async function breakagesIn(
   { snapshot, scope, selection }: FirstScan,
   { flags, client, signal }: Invocation,
 ): Promise<Breakage[]> {

@@ -26,6 +26,8 @@ export interface Invocation {
 /** What a command gives back: its part of the JSON document, and whether the exit code is to tell of findings. */
 export interface Report extends Partial<Document> {
   findings?: boolean;
+  /** For the termination message. */
+  brief?: string;
 }
 
 /** True with `--yes` or the user's yes. `plan` is shown only if it is not on the screen already. */

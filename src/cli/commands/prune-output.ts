@@ -9,6 +9,7 @@ import { plain, someOf } from '../../util/text.ts';
 import { commandIn, commandLine, OF_THIS_RUN, restoreCommand } from '../flags/command-line.ts';
 import { secondStoreWarnings, undoCommands, unsavedFailures } from '../render/safety-net.ts';
 import type { SweepProgress } from '../../sweep/ports.ts';
+import { groupBy } from '../../util/collections.ts';
 import { formatDuration } from '../../util/units.ts';
 import { hasDeclared } from '../flags/options.ts';
 import type { Hint } from '../render/hints.ts';
@@ -89,7 +90,8 @@ export function showPreview({ first, plan }: Planned, tried: SweepResult | undef
     invocation,
   );
   for (const note of unrestorableNotes(going, invocation.flags)) invocation.terminal.summary(note);
-  if (tried) showFailures(plan, tried, 'the server would not delete', invocation.terminal);
+  for (const error of tried?.errors ?? []) invocation.terminal.fail(error);
+  if (tried) showFailures(plan, tried, 'the server would not delete', invocation);
 }
 
 export function showResult({ first, plan }: Planned, result: SweepResult, invocation: Invocation): void {
@@ -132,7 +134,7 @@ export function showResult({ first, plan }: Planned, result: SweepResult, invoca
         : undefined;
     terminal.fail(new Failure(describeLoss(loss, command)));
   }
-  showFailures(plan, result, 'the request failed for', terminal);
+  showFailures(plan, result, 'the request failed for', invocation);
 }
 
 function hasWork({ verdicts, dropped }: Plan): boolean {
@@ -166,12 +168,29 @@ function showEnd(
   terminal.summary(totals);
 }
 
-function showFailures(plan: Plan, result: SweepResult, opening: string, terminal: Terminal): void {
+function showFailures(plan: Plan, result: SweepResult, opening: string, { args, terminal }: Invocation): void {
+  const errorOf = ([object]: readonly Generated[]): string | undefined => {
+    const outcome = result.outcomes.get(object?.id ?? '');
+    return outcome && 'error' in outcome && typeof outcome.error === 'string' ? outcome.error : undefined;
+  };
+  const marking = new Set(plan.markChanges.filter(({ change }) => change === 'mark').map(({ object }) => object));
+  const isRefusedMark = (object: Generated): boolean =>
+    marking.has(object) && !('stopsNamespace' in (result.outcomes.get(object.id) ?? {}));
   const failed = withOutcome(plan, result, 'failed', 'unknown');
-  const outcome = result.outcomes.get(failed[0]?.id ?? '');
-  if (!outcome || !('error' in outcome)) return;
-  const names = failed.map((object) => `${kindAndName(object)} in ${object.namespace}`);
-  terminal.fail(new Failure(`${opening} ${someOf(names, 1)}: ${outcome.error}; fix that, and run again`));
+
+  const others = failed.filter((object) => !isRefusedMark(object));
+  const names = others.map((object) => `${kindAndName(object)} in ${object.namespace}`);
+  if (others.length > 0)
+    terminal.fail(new Failure(`${opening} ${someOf(names, 1)}: ${errorOf(others)}; fix that, and run again`));
+
+  for (const [namespace, objects] of groupBy(failed.filter(isRefusedMark), (object) => object.namespace)) {
+    const command = commandIn(namespace, args, 'prune', [...OF_THIS_RUN, 'grace'], ['--grace=none']);
+    terminal.fail(
+      new Failure(
+        `cannot mark ${someOf(objects.map(kindAndName), 1)} in ${namespace}: ${errorOf(objects)}. Allow that change, or to clean the namespace without marks, run: ${command}`,
+      ),
+    );
+  }
 }
 
 export function showHints(hints: readonly Hint[], terminal: Terminal): void {

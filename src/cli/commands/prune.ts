@@ -5,12 +5,11 @@ import { restoreObjects, type RestoreOutcome } from '../../backup/restore.ts';
 import { removeExpiredFolders, removeExpiredSecrets } from '../../backup/retention.ts';
 import { foreseeObstacles, RunBackup, type BackupSettings } from '../../backup/save.ts';
 import { openStores, type SecretStores } from '../../backup/secret-store.ts';
-import { recordPruned } from '../../cluster/api/events.ts';
 import { serverName } from '../../cluster/config/target.ts';
 import type { Client } from '../../cluster/http/client.ts';
 import { explained } from '../../cluster/http/request-error.ts';
 import { idOf, namespacesOf } from '../../model/names.ts';
-import { NO_CHANGES, type Outcome, type SweepResult } from '../../model/outcome.ts';
+import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { findBreakages, kindsRead, missingObjects, wasGenerated } from '../../plan/broken.ts';
@@ -18,11 +17,14 @@ import { versionsToTouch } from '../../plan/loaded.ts';
 import { suggestFlags } from '../../plan/hints.ts';
 import { makePlan, selectsNamespace } from '../../plan/plan.ts';
 import { liveCluster } from '../../sweep/live-cluster.ts';
-import { runSweep } from '../../sweep/sweep.ts';
+import { recordEvents } from '../../sweep/events.ts';
+import type { Sweep } from '../../sweep/ports.ts';
+import { someOf } from '../../util/text.ts';
+import type { Terminal } from '../render/terminal.ts';
+import { runSweep, tryOnServer } from '../../sweep/sweep.ts';
 import { unique } from '../../util/collections.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
 import { count } from '../../util/units.ts';
-import { sideBySide } from '../../util/waiting.ts';
 import { backupSettingsOf, dryRunOf, namespacesFrom } from '../flags/options.ts';
 import type { Document } from '../render/document.ts';
 import { describeHints, type Hint } from '../render/hints.ts';
@@ -32,7 +34,7 @@ import { planWarnings } from '../render/plan-warnings.ts';
 import { pruneDocument } from '../render/prune-document.ts';
 import { foreseenWarnings, repairItems, repairLines, showRepaired, unrepairedWarnings } from '../render/safety-net.ts';
 import { describeForbidden } from '../render/unchecked.ts';
-import { countByKind, unrestorableNotes } from '../render/totals.ts';
+import { countByKind, describeBriefly, unrestorableNotes } from '../render/totals.ts';
 import { mayGoAhead, searchBackups, type Invocation, type Report } from './invocation.ts';
 import { describeProgress, planLines, showHints, showPlan, showPreview, showResult } from './prune-output.ts';
 import { readFirst, type FirstScan } from './read.ts';
@@ -87,6 +89,7 @@ export async function prune(invocation: Invocation): Promise<Report> {
     repairs: repairItems(repairsOf(run), repaired, dryRun),
     settings: run.settings,
     hints,
+    brief: describeBriefly(run.plan, result, repaired, dryRun),
     findings: flags['detailed-exitcode'] && toDelete(run.plan).length > 0,
   };
 }
@@ -100,13 +103,28 @@ async function prepare(invocation: Invocation): Promise<Prepared> {
       `the plan was made for ${saved.server}. Objects are matched by uid, so nothing is deleted if that is another cluster.`,
     );
 
-  const first = await readFirst(invocation, { depth: saved ? 'everything' : 'as-needed', saved });
+  const read = await readFirst(invocation, { depth: saved ? 'everything' : 'as-needed', saved });
+  const first = withoutTerminating(read, terminal);
   const plan = makePlan(first.snapshot, first.selection, first.policy);
   for (const warning of planWarnings(plan, first)) terminal.warn(warning);
   const backup = backupSettingsOf(args, host.platform, readsSecrets(first));
   const missingAgain = client ? await findMissingAgain(first, backup.dir, client, invocation) : [];
   const settings = saved?.settings ?? settingsOf(args, first.snapshot, first.policy.build);
   return { first, plan, missingAgain, backup, encryption, settings };
+}
+
+/** Nothing can be created in a terminating namespace, so nothing there could be backed up or put back. */
+function withoutTerminating(first: FirstScan, terminal: Terminal): FirstScan {
+  const { selection } = first;
+  const terminating = [...first.namespaces]
+    .filter(([name, { isTerminating }]) => isTerminating && selectsNamespace(selection, name))
+    .map(([name]) => name);
+  if (terminating.length > 0)
+    terminal.note(`Passing over namespace ${someOf(terminating, 5)}, which is being deleted.`);
+  return {
+    ...first,
+    selection: { ...selection, excludedNamespaces: [...selection.excludedNamespaces, ...terminating] },
+  };
 }
 
 function readsSecrets({ snapshot }: FirstScan): boolean {
@@ -153,7 +171,10 @@ async function carryOut(run: Prepared, invocation: Invocation): Promise<Done> {
     (opening ??= openStores(connected, first.selection.namespaces, signal));
 
   if (!client || dryRunOf(flags) !== 'none') {
-    const result = client && dryRunOf(flags) === 'server' ? await tryOnServer(run, client, signal) : undefined;
+    const result =
+      client && dryRunOf(flags) === 'server'
+        ? await tryOnServer(run.plan, sweepFor(run, client, invocation))
+        : undefined;
     if (client) await warnOfObstacles(run, client, storesIn(client), invocation);
     showPreview(run, result, invocation);
     if (forbidden) terminal.warn(`${forbidden}. A real run would stop, unless you pass --strict=false.`);
@@ -169,7 +190,13 @@ async function carryOut(run: Prepared, invocation: Invocation): Promise<Done> {
   await removeExpiredBackups(run, client, storesIn(client), invocation);
   const result = await sweep(run, client, storesIn(client), invocation);
   showResult(run, result, invocation);
-  if (flags.events) await recordEvents(plan, result, client, invocation);
+  // The changes are done, so an Event that fails is only a warning.
+  const refusals = flags.events ? await recordEvents(plan, result, first.policy, client) : new Map<string, string>();
+  const [cause] = refusals.values();
+  if (cause !== undefined)
+    terminal.warn(
+      `cannot record Events in namespace ${someOf([...refusals.keys()].sort(), 3)}: ${cause}. That needs permission to create events.`,
+    );
   return { result, repaired };
 }
 
@@ -205,16 +232,6 @@ async function confirm(run: Prepared, client: Client, invocation: Invocation): P
     notes: unrestorableNotes(all.delete, invocation.flags),
     plan: () => planLines(plan, invocation),
   });
-}
-
-/** `--dry-run=server`: the server checks each delete, and carries none out. */
-async function tryOnServer({ first, plan }: Prepared, client: Client, signal: AbortSignal): Promise<SweepResult> {
-  const cluster = liveCluster(client, first, plan);
-  const outcomes = new Map<string, Outcome>(plan.dropped);
-  await sideBySide(toDelete(plan), async (object) => {
-    outcomes.set(object.id, await cluster.delete(object, { dryRun: true, signal }));
-  });
-  return { ...NO_CHANGES, outcomes };
 }
 
 type Stores = () => Promise<SecretStores>;
@@ -258,9 +275,21 @@ async function removeExpiredBackups(
   await stores().then(removeFrom).catch(warn);
 }
 
+function sweepFor({ first, plan }: Prepared, client: Client, { flags, pace, terminal, signal }: Invocation): Sweep {
+  return {
+    ...pace,
+    cluster: liveCluster(client, first, plan),
+    policy: first.policy,
+    touches: versionsToTouch(plan, first.snapshot),
+    settle: flags.settle,
+    signal,
+    onProgress: (progress) => terminal.progress(describeProgress(progress)),
+  };
+}
+
 async function sweep(run: Prepared, client: Client, stores: Stores, invocation: Invocation): Promise<SweepResult> {
-  const { flags, pace, terminal, signal } = invocation;
-  const { first, plan, backup, encryption } = run;
+  const { pace, terminal, signal } = invocation;
+  const { plan, encryption } = run;
   const context = {
     client,
     clock: pace.clock,
@@ -269,32 +298,11 @@ async function sweep(run: Prepared, client: Client, stores: Stores, invocation: 
     stores,
     namespaces: namespacesOf(toDelete(plan)),
   };
+  const backup = run.backup.stores === 'none' ? undefined : new RunBackup(run.backup, context);
   const onStop = (): void => terminal.note('Stopping. Objects that are needed again are put back first.');
   signal.addEventListener('abort', onStop);
-  return runSweep(plan, {
-    cluster: liveCluster(client, first, plan),
-    backup: backup.stores === 'none' ? undefined : new RunBackup(backup, context),
-    ...pace,
-    policy: first.policy,
-    touches: versionsToTouch(plan, first.snapshot),
-    settle: flags.settle,
-    signal,
-    onProgress: (progress) => terminal.progress(describeProgress(progress)),
-  }).finally(() => signal.removeEventListener('abort', onStop));
-}
-
-/** One Event for each family that lost members. The deletes are done, so a failure here is only a warning. */
-async function recordEvents(plan: Plan, result: SweepResult, client: Client, { terminal }: Invocation): Promise<void> {
-  const deleted = new Set(withOutcome(plan, result, 'deleted'));
-  const families = unique(plan.verdicts.filter(({ object }) => deleted.has(object)).map(({ family }) => family));
-  await sideBySide(families, async ({ members }) => {
-    const lost = members.filter((object) => deleted.has(object));
-    const subject = members.find((object) => !deleted.has(object)) ?? members[0];
-    if (!subject) return;
-    const isInCluster = result.backup?.namespaces.includes(subject.namespace);
-    await recordPruned(client, { subject, deleted: lost, run: result.backup?.run, isInCluster });
-  }).catch((error: unknown) =>
-    terminal.warn(`cannot record the Events of --events: ${messageOf(error)}. That needs permission to create events.`),
+  return runSweep(plan, { ...sweepFor(run, client, invocation), backup }).finally(() =>
+    signal.removeEventListener('abort', onStop),
   );
 }
 
@@ -306,6 +314,7 @@ function hintsFor(
   if (flags.plan !== undefined) return [];
   const removed = withOutcome(plan, result ?? NO_CHANGES, 'deleted', 'gone');
   const hints = describeHints(suggestFlags(plan, first, args.given.has('selector'), removed), first, args);
-  showHints(hints, terminal);
+  // The first is the safest step that frees something. The document has them all.
+  showHints(hints.slice(0, 1), terminal);
   return hints;
 }

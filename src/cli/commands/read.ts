@@ -42,6 +42,8 @@ export interface ReadSettings {
   /** `as-needed` reads everything too, unless there is no candidate at all. */
   depth: 'pod-specs' | 'as-needed' | 'everything';
   isDetailed?: boolean;
+  /** The command says for itself what was not read or does not fit. */
+  isQuiet?: boolean;
   /** A name to search for even if no object has it. */
   alsoSearched?: Omit<ConfigName, 'namespace'>;
   saved?: SavedPlan;
@@ -73,7 +75,7 @@ export async function readFirst(invocation: Invocation, settings: ReadSettings):
     ...selectionWarnings(snapshot, selection),
     ...declaredWarnings(snapshot, declared?.generated ?? []),
   ])
-    terminal.warn(warning);
+    if (!settings.isQuiet) terminal.warn(warning);
   return { ...scan, selection, policy };
 }
 

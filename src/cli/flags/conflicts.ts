@@ -31,7 +31,7 @@ function conflictsIn({ command, flags, given }: Arguments): [applies: boolean, m
     [flags['no-backup'] && given.has('backup-recipient'), '--no-backup and --backup-recipient contradict each other; use one of them'],
     [flags['no-backup'] && flags['backup-in-cluster'], '--no-backup and --backup-in-cluster contradict each other; use one of them'],
     [flags['backup-in-cluster'] && skipsSecrets(flags), '--backup-in-cluster keeps backups in Secrets, and --kinds configmaps or --skip-source secrets leaves Secrets alone; leave that flag out, or use --backup-dir instead'],
-    [given.has('since') && !flags.list, '--since only works with --list; add --list, or leave it out'],
+    [command === 'restore' && given.has('since') && !flags.list, '--since only works with --list; add --list, or leave it out'],
     [command === 'restore' && everywhere && !flags.list, '-A only works with restore --list; to restore in all namespaces, give the name of a run and no -n'],
     [flags.print && flags.list, '--print and --list contradict each other; use one of them'],
     [flags.all && !hasDeclared(flags), '--all needs a build; add -k DIR or --declared FILE. For all namespaces, use -A'],

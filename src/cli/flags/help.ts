@@ -43,6 +43,13 @@ export const PAGES: Record<Command, Page> = {
       ["Also look in a CronJob's backups, copied to ./backups", '-n shop --backup-dir ./backups'],
     ],
   },
+  status: {
+    about: 'Show whether the clean-up is healthy, what it did, and what is left.',
+    examples: [
+      ['See the CronJob and all namespaces; the exit code is 2 if there is a problem', '-A'],
+      ['See what was deleted from your namespace in the last 30 days', '-n shop --since 30d'],
+    ],
+  },
   restore: {
     about: 'Restore what a run deleted. Existing objects are not changed.',
     operands: '[RUN] [KIND NAME... | KIND/NAME...]',

@@ -23,7 +23,7 @@ import {
   type FlagReader,
 } from './values.ts';
 
-export const COMMANDS = ['prune', 'explain', 'graph', 'check', 'restore'] as const;
+export const COMMANDS = ['prune', 'explain', 'graph', 'check', 'restore', 'status'] as const;
 /** `prune` is what runs when no command is named. */
 export type Command = (typeof COMMANDS)[number];
 
@@ -34,6 +34,7 @@ const OUTPUT_FORMATS: Record<Command, readonly string[]> = {
   graph: ['tree', 'dot'],
   check: ['table', 'json', 'yaml'],
   restore: ['table', 'json', 'yaml'],
+  status: ['table', 'json', 'yaml'],
 };
 
 interface Definition {
@@ -59,7 +60,7 @@ type Group = Record<string, Definition>;
 
 const SCANNING = ['prune', 'explain', 'graph', 'check'] as const;
 const JUDGING = ['prune', 'explain', 'graph'] as const;
-const LISTING = ['prune', 'graph', 'check'] as const;
+const LISTING = ['prune', 'graph', 'check', 'status'] as const;
 const PRUNE = ['prune'] as const;
 const RESTORE = ['restore'] as const;
 const AS_IN_KUBECTL = { repeat: 'last wins', commands: COMMANDS } as const;
@@ -117,13 +118,13 @@ const CHANGES = {
 
 // prettier-ignore
 const BACKUPS = {
-  'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore'], commonIn: ['check', 'restore'], help: 'Keep backups in this folder, and in the cluster only the Secrets that it cannot hold. By default they go to a folder in your home directory, and to the cluster.' },
+  'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore', 'status'], commonIn: ['check', 'restore'], help: 'Keep backups in this folder, and in the cluster only the Secrets that it cannot hold. By default they go to a folder in your home directory, and to the cluster.' },
   'backup-in-cluster': { read: isOn, commands: PRUNE, help: "Keep each namespace's backup only in that namespace, in Secrets, or beside --backup-dir in both places. With false, use only the folder." },
   'no-backup': { read: isOn, commands: PRUNE, help: 'Delete without a backup. What is deleted cannot be restored.' },
   'backup-recipient': { value: 'AGE_PUBLIC_KEY,...', repeat: 'adds', read: listOf(asText), commands: PRUNE, help: 'Encrypt the backups of Secrets to these age keys. A folder holds Secrets only with this flag.' },
   'backup-retention': { ...DURATION, value: 'DURATION|forever', default: '30d', read: always(retentionTime), commands: PRUNE, help: "How long this run's backup is kept. If you give it, it also applies to earlier backups in the folder, and with --backup-in-cluster to those in the cluster." },
   list: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'List the runs that have a backup, or the objects in RUN.' },
-  since: { ...DURATION, commands: RESTORE, commonIn: RESTORE, help: 'With --list, show only the runs of this last period, such as 7d.' },
+  since: { ...DURATION, commands: ['restore', 'status'], commonIn: ['restore', 'status'], help: 'Look only at the runs of this last period, such as 24h. For restore it needs --list, and for status the default is 7d.' },
   print: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'Print the saved ConfigMaps as manifests, and change nothing. Secrets are never printed.' },
   pin: { read: isOn, commands: RESTORE, commonIn: RESTORE, help: 'Annotate restored objects with cfg-gc/keep, so that later runs keep them. It is the default for an object that you name and no pod spec does.' },
   identity: { value: 'FILE', read: optional(asText), commands: RESTORE, commonIn: RESTORE, help: 'The age key file that decrypts Secrets.' },
@@ -132,10 +133,10 @@ const BACKUPS = {
 // prettier-ignore
 const OUTPUT = {
   output: { ...AS_IN_KUBECTL, short: 'o', value: 'FORMAT', read: always(asText), commonIn: COMMANDS, help: 'Output format.' },
-  'no-headers': { read: isOn, commands: ['prune', 'check', 'restore'], help: 'Print only the rows. The summary goes to stderr.' },
+  'no-headers': { read: isOn, commands: ['prune', 'check', 'restore', 'status'], help: 'Print only the rows. The summary goes to stderr.' },
   'detailed-exitcode': { read: isOn, commands: PRUNE, help: 'With --dry-run or -f, exit 2 if something would be deleted.' },
   quiet: { read: isOn, commands: PRUNE, help: 'With -o json or yaml, print only that document. It includes all warnings and errors.' },
-  events: { read: isOn, commands: PRUNE, help: 'After deleting, record a Kubernetes Event with the reason ConfigPruned and the deleted names.' },
+  events: { read: isOn, commands: PRUNE, help: 'Record Kubernetes Events with the names of what was deleted (ConfigPruned) and marked (ConfigUnused).' },
   pushgateway: { value: 'URL', secret: true, read: optional(pushgatewayUrl), commands: PRUNE, help: "Send the run's metrics to this Prometheus Pushgateway." },
   verbose: { ...AS_IN_KUBECTL, short: 'v', value: 'LEVEL', bare: '1', read: optional(wholeNumber), help: "Log each request and its duration, and kustomize's deprecation warnings, to stderr. Bodies and headers are never logged." },
   version: { read: isOn, commands: COMMANDS, help: 'Print the version.' },

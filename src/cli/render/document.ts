@@ -25,6 +25,8 @@ export interface Document {
     declared?: { objects: string[]; named: string[] };
     build?: DeclaredBuild;
   };
+  /** Of `status`. */
+  cronJobs?: readonly object[];
   /** What a run restores, because pods need it again. */
   repairs?: readonly object[];
   backup?: { run: string; folder?: string };

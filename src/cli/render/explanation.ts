@@ -7,7 +7,7 @@ import { referencesTo, type Generated, type Snapshot } from '../../model/snapsho
 import { waysToDelete, type Run } from '../../plan/hints.ts';
 import { leftOutBy } from '../../plan/plan.ts';
 import { plain } from '../../util/text.ts';
-import { formatAge } from '../../util/units.ts';
+import { formatAge, formatTime } from '../../util/units.ts';
 import type { Arguments } from '../flags/argv.ts';
 import { referenceTrees } from './graph-tree.ts';
 import { flagsOf, risksOf } from './hints.ts';
@@ -80,6 +80,10 @@ export function explainExisting(
   const goesWhen = verdict.action === 'delete' ? [] : verdict.reasons.map(({ code }) => WORDING[code].remedy);
   const sections: Section[] = [
     ['Why', item.reasons.map(({ code, message }) => plain(`${message} [${code}]`))],
+    [
+      'Mark',
+      adviceLines(describeMark(verdict.object, snapshot.now), screenWidth === Infinity ? undefined : screenWidth),
+    ],
     namedBy,
     [
       `Versions of ${item.family}, newest first, with ${describeLimit(family.limit)}`,
@@ -131,6 +135,17 @@ function page(name: ConfigName, status: string, sections: readonly Section[], co
     ...sections.flatMap(([title, lines]) =>
       lines.length === 0 ? [] : ['', color.bold(plain(title)), ...lines.map((line) => `  ${line}`)],
     ),
+  ];
+}
+
+/** A run without --grace ignores the mark, but somebody who asks about the nightly run needs to know of it. */
+function describeMark({ mark }: Generated, now: number): string[] {
+  if (!mark) return [];
+  if (mark.since === undefined)
+    return ['It was marked as unused, but has been written since, so the wait starts again.'];
+  return [
+    `Marked as unused ${formatAge(mark.since, now)} ago, at ${formatTime(mark.since)}.`,
+    'A run with --grace, such as the nightly one, deletes it only once the mark is that old.',
   ];
 }
 

@@ -14,6 +14,8 @@ export interface VerdictItem extends ConfigName {
   scheme: string;
   bytes: number;
   created?: string;
+  /** When a run marked it as unused, if that mark still counts. */
+  marked?: string;
   /** Under `--grace`, once it is marked. */
   due?: string;
   action: Verdict['action'];
@@ -35,7 +37,7 @@ export interface ReferenceItem extends Pick<Reference, 'field' | 'via'> {
 }
 
 export function verdictItem(verdict: Verdict, outcome?: Outcome): VerdictItem {
-  const { kind, namespace, name, uid, family, scheme, bytes, createdAt } = verdict.object;
+  const { kind, namespace, name, uid, family, scheme, bytes, createdAt, mark } = verdict.object;
   const [reason] = verdict.reasons;
   const messages = describeReasons(verdict);
   return {
@@ -47,6 +49,7 @@ export function verdictItem(verdict: Verdict, outcome?: Outcome): VerdictItem {
     scheme,
     bytes,
     created: createdAt === undefined ? undefined : formatTime(createdAt),
+    marked: mark?.since === undefined ? undefined : formatTime(mark.since),
     due: reason.code === 'grace' && reason.dueAt !== undefined ? formatTime(reason.dueAt) : undefined,
     action: verdict.action,
     reasons: verdict.reasons.map(({ code }, index) => ({ code, message: messages[index] })),

@@ -66,8 +66,11 @@ async function exposition(figures: RunFigures): Promise<string> {
   );
   const seen = unique([...(namespaces === 'all' ? [] : namespaces), ...verdicts.map(({ object }) => object.namespace)]);
   // A gauge without any series would replace nothing.
-  for (const namespace of seen.length > 0 ? seen : [''])
+  const stuck = gauge('namespace_unfinished', 'Changes that the last run planned and did not make.', 'namespace');
+  for (const namespace of seen.length > 0 ? seen : ['']) {
+    stuck.set({ namespace }, 0);
     for (const action of ['keep', 'delete']) byNamespace.set({ namespace, action }, 0);
+  }
   const byOutcome = gauge('outcomes', 'What became of the objects that the last run was to delete.', 'outcome');
   for (const outcome of OUTCOME_CODES) byOutcome.set({ outcome }, 0);
   const freed = gauge('freed_bytes', 'Bytes of data that the last run deleted.');
@@ -77,6 +80,7 @@ async function exposition(figures: RunFigures): Promise<string> {
     byNamespace.inc({ namespace: object.namespace, action });
     const outcome = outcomes?.get(object.id)?.code ?? (!dryRun && action === 'delete' && 'skipped');
     if (outcome) byOutcome.inc({ outcome });
+    if (outcome && ['skipped', 'failed', 'unknown'].includes(outcome)) stuck.inc({ namespace: object.namespace });
     if (outcome === 'deleted') freed.inc(object.bytes);
   }
   gauge('unchecked_sources', 'Sources that the last run did not read.').set(unchecked);

@@ -28,6 +28,8 @@ export function describeObstacle(obstacle: BackupObstacle): string {
       return 'the backups there have reached their limit of 32 MiB';
     case 'no-store':
       return 'a folder holds Secrets only with --backup-recipient, and --backup-in-cluster=false rules out the cluster';
+    case 'terminating':
+      return 'the namespace is being deleted';
     case 'failure':
       return `the backup cannot be written into a Secret (${obstacle.error})`;
   }

@@ -48,7 +48,9 @@ function namespaceList(namespaces: readonly string[]): string {
 /** One for each namespace in which objects stayed for lack of a backup. */
 export function unsavedFailures({ outcomes }: SweepResult, args: Arguments): Failure[] {
   const unsaved = [...outcomes].flatMap(([id, outcome]) =>
-    outcome.code === 'skipped' && outcome.why === 'not-saved' ? [{ ...configNameOf(id), ...outcome }] : [],
+    outcome.code === 'skipped' && outcome.why === 'not-saved' && outcome.obstacle.by !== 'terminating'
+      ? [{ ...configNameOf(id), ...outcome }]
+      : [],
   );
   return [...groupBy(unsaved, ({ namespace }) => namespace)].flatMap(([namespace, objects]) =>
     objects.slice(0, 1).map(({ obstacle }) => {
@@ -62,7 +64,8 @@ function wayPast(obstacle: BackupObstacle, namespace: string, objects: readonly 
   const again = (dropped: string[], ...added: string[]): string =>
     commandIn(namespace, args, 'prune', [...OF_THIS_RUN, 'backup-in-cluster', ...dropped], added);
   const secrets = objects.filter(({ kind }) => kind === 'Secret').length;
-  if (obstacle.by === 'no-store') return `To back them up in their namespace, run: ${again([])}`;
+  if (obstacle.by === 'no-store' || obstacle.by === 'terminating')
+    return `To back them up in their namespace, run: ${again([])}`;
   if (secrets === 0 || args.flags['backup-recipient'].length > 0)
     return `To back them up in a folder instead, run: ${again([], '--backup-in-cluster=false')}`;
 

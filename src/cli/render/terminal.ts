@@ -15,7 +15,7 @@ type Settings = Pick<Flags, 'output'> & Partial<Pick<Flags, 'no-headers' | 'quie
 /** The one place that prints: results to stdout, all else to stderr. */
 export class Terminal {
   readonly color: ChalkInstance;
-  private readonly errors: string[] = [];
+  readonly errors: string[] = [];
   private readonly warnings: string[] = [];
   /** What stderr has not been told, and has to be if standard output turns out to be lost. */
   private readonly untold: (() => readonly string[])[] = [];

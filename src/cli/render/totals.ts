@@ -1,6 +1,6 @@
 import { serverName, type Target } from '../../cluster/config/target.ts';
 import { OUTCOME_CODES, type Outcome, type SweepResult } from '../../model/outcome.ts';
-import type { Plan } from '../../model/plan.ts';
+import { toDelete, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { KEEP_CODES } from '../../plan/rules.ts';
 import { compareText, groupBy, sum } from '../../util/collections.ts';
@@ -45,6 +45,22 @@ export function describeSweep(plan: Plan, result: SweepResult): string {
     return code === 'deleted' || length === 0 ? [] : [`${length} ${OUTCOME_TALLIES[code] ?? code}`];
   });
   return describeTotals('Deleted', withOutcome(plan, result, 'deleted'), plan, tallies);
+}
+
+/** As in `deleted 103, marked 12`. */
+export function describeBriefly(
+  plan: Plan,
+  result: SweepResult | undefined,
+  repaired: ReadonlyMap<string, { code: string }> | undefined,
+  dryRun: boolean,
+): string {
+  if (dryRun) return `dry run, would delete ${toDelete(plan).length}`;
+  const outcomes = groupBy(result?.outcomes.values() ?? [], ({ code }) => code);
+  const repairs = [...(repaired?.values() ?? [])].filter(({ code }) => code === 'restored').length;
+  const tallies = OUTCOME_CODES.filter((code) => code === 'deleted' || outcomes.has(code)).map(
+    (code) => `${OUTCOME_TALLIES[code] ?? code} ${outcomes.get(code)?.length ?? 0}`,
+  );
+  return [...tallies, ...(repairs > 0 ? [`repaired ${repairs}`] : [])].join(', ');
 }
 
 /** As in `33 ConfigMaps and 1 Secret`. */

@@ -11,6 +11,28 @@ import { coreResource } from './resources.ts';
 
 const REVIEWS_AT_ONCE = 16;
 
+/** Without a namespace, in all of them. */
+export async function isAllowed(
+  client: Client,
+  verb: string,
+  kind: ConfigKind,
+  namespace: string | undefined,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const body = {
+    apiVersion: 'authorization.k8s.io/v1',
+    kind: 'SelfSubjectAccessReview',
+    spec: { resourceAttributes: { verb, group: '', resource: resourceOf(kind), namespace } },
+  } satisfies V1SelfSubjectAccessReview;
+  const path = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
+  try {
+    return at(await client.json({ method: 'POST', path, body, signal }, body.kind), 'status', 'allowed') === true;
+  } catch (error) {
+    signal.throwIfAborted();
+    throw explained(error, `cannot check that you may ${verb} ${resourceOf(kind)}`, 'try again');
+  }
+}
+
 /** The first of the namespaces in which the user may not do this. */
 export async function findForbidden(
   client: Client,
@@ -19,26 +41,12 @@ export async function findForbidden(
   namespaces: readonly string[],
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const isAllowedIn = async (namespace?: string): Promise<boolean> => {
-    const body = {
-      apiVersion: 'authorization.k8s.io/v1',
-      kind: 'SelfSubjectAccessReview',
-      spec: { resourceAttributes: { verb, group: '', resource: resourceOf(kind), namespace } },
-    } satisfies V1SelfSubjectAccessReview;
-    const path = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
-    return at(await client.json({ method: 'POST', path, body, signal }, body.kind), 'status', 'allowed') === true;
-  };
-  try {
-    if (namespaces.length > 1 && (await isAllowedIn())) return undefined;
-    for (const some of chunks(namespaces, REVIEWS_AT_ONCE)) {
-      const allowed = await Promise.all(some.map(isAllowedIn));
-      if (allowed.includes(false)) return some[allowed.indexOf(false)];
-    }
-    return undefined;
-  } catch (error) {
-    signal.throwIfAborted();
-    throw explained(error, `cannot check that you may ${verb} ${resourceOf(kind)}`, 'try again');
+  if (namespaces.length > 1 && (await isAllowed(client, verb, kind, undefined, signal))) return undefined;
+  for (const some of chunks(namespaces, REVIEWS_AT_ONCE)) {
+    const allowed = await Promise.all(some.map((namespace) => isAllowed(client, verb, kind, namespace, signal)));
+    if (allowed.includes(false)) return some[allowed.indexOf(false)];
   }
+  return undefined;
 }
 
 /**

@@ -2,7 +2,7 @@ import type { CoreV1Event } from '@kubernetes/client-node';
 import { CONFIG_KINDS, type ConfigName } from '../../model/names.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { at, stringAt, type JsonObject } from '../../util/json.ts';
-import { count, parseTime } from '../../util/units.ts';
+import { count, formatTime, parseTime } from '../../util/units.ts';
 import { Client } from '../http/client.ts';
 import { RequestError } from '../http/request-error.ts';
 import { listIn } from './namespaces.ts';
@@ -22,25 +22,48 @@ export interface Pruned {
   isInCluster?: boolean;
 }
 
-export async function recordPruned(client: Client, { subject, deleted, run, isInCluster }: Pruned): Promise<void> {
-  const { kind, namespace, name, uid } = subject;
+export function recordPruned(client: Client, { subject, deleted, run, isInCluster }: Pruned): Promise<void> {
+  const what = `${count(deleted.length, `unused ${subject.kind}`)}${run ? ` (backup ${run})` : ''}`;
+  const annotations =
+    run === undefined ? undefined : { [RUN_ANNOTATION]: run, ...(isInCluster && { [IN_CLUSTER_ANNOTATION]: 'true' }) };
+  return record(client, subject, REASON, `Deleted ${what}: ${namesOf(deleted)}`, annotations);
+}
+
+export function recordUnused(
+  client: Client,
+  subject: Generated,
+  marked: readonly Generated[],
+  grace: number,
+): Promise<void> {
+  const due = formatTime(Math.ceil((client.now() + grace) / 1000) * 1000);
+  const what = count(marked.length, `unused ${subject.kind}`);
+  return record(client, subject, 'ConfigUnused', `Marked ${what}, due to be deleted from ${due}: ${namesOf(marked)}`);
+}
+
+function namesOf(objects: readonly Generated[]): string {
+  return objects.map(({ name }) => name).join(', ');
+}
+
+async function record(
+  client: Client,
+  { kind, namespace, name, uid }: Generated,
+  reason: string,
+  message: string,
+  annotations?: Record<string, string>,
+): Promise<void> {
   const now = Math.floor(client.now() / 1000) * 1000;
-  const what = `${count(deleted.length, `unused ${kind}`)}${run ? ` (backup ${run})` : ''}`;
   const body = {
     apiVersion: 'v1',
     kind: 'Event',
     metadata: {
       namespace,
       name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${crypto.randomUUID().slice(-12)}`,
-      annotations:
-        run === undefined
-          ? undefined
-          : { [RUN_ANNOTATION]: run, ...(isInCluster && { [IN_CLUSTER_ANNOTATION]: 'true' }) },
+      annotations,
     },
     involvedObject: { apiVersion: 'v1', kind, namespace, name, uid },
     type: 'Normal',
-    reason: REASON,
-    message: `Deleted ${what}: ${deleted.map((object) => object.name).join(', ')}`,
+    reason,
+    message,
     source: { component: 'cfg-gc' },
     count: 1,
     firstTimestamp: new Date(now),

@@ -70,7 +70,7 @@ export async function changeMark(
   client: Client,
   { object, change, keepsOrder }: MarkChange,
   metadata: JsonObject,
-  signal: AbortSignal,
+  { dryRun = false, signal }: { dryRun?: boolean; signal: AbortSignal },
 ): Promise<Outcome> {
   const since = change === 'mark' ? formatTime(await timeAfterLastWrite(client, metadata)) : undefined;
   const annotations = {
@@ -81,7 +81,7 @@ export async function changeMark(
     return { code: 'skipped', why: 'no-room' };
 
   const patch = async (fields: JsonObject): Promise<JsonObject> => {
-    const path = `${configPath(object)}?fieldManager=${FIELD_MANAGER}`;
+    const path = `${configPath(object)}?fieldManager=${FIELD_MANAGER}${dryRun ? '&dryRun=All' : ''}`;
     const request = { method: 'PATCH', path, body: { metadata: fields }, signal } as const;
     return objectAt(await client.json(request, object.kind), 'metadata');
   };
@@ -93,7 +93,7 @@ export async function changeMark(
       annotations: { ...annotations, [UNUSED_SINCE_ANNOTATION]: since ?? null },
     });
     // The server gives a changed field to whoever wrote it, so handing it on takes a second request.
-    if (since && otherManagers(patched).some(isApply)) {
+    if (since && !dryRun && otherManagers(patched).some(isApply)) {
       const appliers = otherManagers(patched).map((entry) => (isApply(entry) ? owningMark(entry, {}) : entry));
       const managedFields = keepsOrder ? [...appliers, OWNING_FIRST_VERSION] : appliers;
       await patch({ uid, resourceVersion: patched.resourceVersion, managedFields });

@@ -1,6 +1,6 @@
 import { STATUS_CODES, type IncomingHttpHeaders } from 'node:http';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
-import { at, parseJson, stringAt } from '../../util/json.ts';
+import { arrayAt, at, parseJson, stringAt } from '../../util/json.ts';
 import { freePlacesInRefusal } from '../../model/quota.ts';
 
 /** A request that failed. The message is the cause alone; callers say what was being done. */
@@ -13,6 +13,8 @@ export class RequestError extends Failure {
   alreadyExists = false;
   /** Where a quota refused: its free places, which are 0 or fewer. */
   freePlaces?: number;
+  /** Nothing can be created in the namespace, because it is being deleted. */
+  namespaceIsTerminating = false;
   /** The name of an admission webhook that could not be reached. */
   deadWebhook?: string;
   retryAfter?: number;
@@ -78,6 +80,9 @@ export function refusal(path: string, status: number, headers: IncomingHttpHeade
     fromApiServer,
     alreadyExists: fromApiServer && at(answer, 'reason') === 'AlreadyExists',
     freePlaces: status === 403 ? freePlacesInRefusal(stringAt(answer, 'message') ?? '') : undefined,
+    namespaceIsTerminating: arrayAt(answer, 'details', 'causes').some(
+      (cause) => at(cause, 'reason') === 'NamespaceTerminating',
+    ),
     deadWebhook,
     retryAfter: /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || undefined,
     timedOut: status === 504,
