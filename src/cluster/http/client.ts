@@ -126,7 +126,7 @@ export class Client {
 
       if (error.status === 429) waitingSince ??= this.busySince ?? performance.now();
       if (!deservesRetry(method, error, failures, waitingSince)) throw afterAttempts(error, failures);
-      if (error.status === 401) this.login.refused(credentials);
+      if (error.status === 401) this.login.replace(credentials);
       else await pause(waitAfter(error, failures.length), signal);
       if (isWrite && signal?.aborted) throw afterAttempts(error, failures);
       if (error.timedOut && request.smaller) request = { ...request, path: request.smaller() };

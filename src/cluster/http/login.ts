@@ -31,16 +31,21 @@ export class Login {
     this.steps = steps;
   }
 
-  credentials(): Promise<Credentials> {
-    const { result } = this;
-    const needsRenewal = result === 'failed' || (result !== undefined && result.expiresAt <= Date.now());
-    if (needsRenewal && performance.now() >= this.nextRenewalAt) void this.start(this.renew());
-    return this.latest ?? this.start(this.steps.load());
+  async credentials(): Promise<Credentials> {
+    if (this.result === 'failed' && this.mayRenew()) return this.start(this.renew());
+    const credentials = await (this.latest ?? this.start(this.steps.load()));
+    const hasExpired = credentials.expiresAt <= Date.now();
+    if (hasExpired && this.mayRenew()) this.replace(credentials);
+    return this.latest ?? credentials;
   }
 
-  /** After a 401. Requests that are refused together share one renewal. */
-  refused(credentials: Credentials): void {
-    if (credentials === this.result) void this.start(this.renew());
+  /** Requests that are refused together share one renewal. */
+  replace(stale: Credentials): void {
+    if (stale === this.result) void this.start(this.renew());
+  }
+
+  private mayRenew(): boolean {
+    return performance.now() >= this.nextRenewalAt;
   }
 
   private start(login: Promise<Credentials>): Promise<Credentials> {
