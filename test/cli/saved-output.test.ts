@@ -118,6 +118,7 @@ describe.concurrent('saved output', () => {
     ['a table', 'NAME   DATA\nweb    1\n', /not a Kubernetes object/],
     ['an impossible namespace', yaml.replace('namespace: shop', 'namespace: Shop'), /item 1 has a metadata.namespace/],
     ['a namespace that is a number', yaml.replace('namespace: shop', 'namespace: 2024'), /item 1 .* in quotes/],
+    ['a misspelled kind', yaml.replace('kind: ConfigMap', 'kind: configmap'), /item 1 .*write kind: ConfigMap/],
     ['a Markdown fence', `\`\`\`yaml\n${yaml}\`\`\`\n`, /not valid YAML or JSON at line 1/],
     ['tabs', 'metadata:\n\tname: a\n', /not valid YAML or JSON at line 2/],
     ['UTF-16 without a byte-order mark', utf16(yaml).subarray(2), /standard input is neither .*save it as UTF-8/],

@@ -1,4 +1,4 @@
-import { groupKindOf, isNamespaceName, type GroupKind } from '../../model/names.ts';
+import { groupKindOf, isBuiltIn, isNamespaceName, type GroupKind } from '../../model/names.ts';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { decodeText, MAX_DEPTH, parseDocuments, tooDeep } from '../../util/documents.ts';
 import { Failure } from '../../util/failure.ts';
@@ -99,12 +99,21 @@ function entriesOf(value: unknown, place: string, inherited: JsonObject | undefi
   if (kind === 'Kustomization' && !stringAt(object, 'apiVersion')?.includes('fluxcd.io'))
     return [{ is: 'other', error: `${place} is a kustomization, which must be built first; pass its folder to -k` }];
   if (kind && (named || stringAt(object, 'metadata', 'generateName')) && stringAt(object, 'apiVersion')) {
+    checkKind(groupKindOf(object), place);
     checkNamespace(object, place);
     return [isDeeperThan(object, MAX_DEPTH) ? { is: 'too-deep', place } : { is: 'object', object }];
   }
   const error = `${place} is not a Kubernetes object: it needs an apiVersion, a kind and a metadata.name. If it was cut off, save it again`;
   if (inherited || looksCutOff(object)) throw new Failure(error);
   return [{ is: 'other', error }];
+}
+
+/** A `configmap` would pass for an object of some other kind, and be left out of the plan. */
+function checkKind(type: GroupKind, place: string): void {
+  const letters = type.kind.normalize('NFKC').replace(/\W/g, '').toLowerCase();
+  const meant = [...CORE_KINDS].find((kind) => kind.toLowerCase() === letters);
+  if (meant && meant !== type.kind && isBuiltIn(type))
+    throw new Failure(`${place} has a misspelled kind; write kind: ${meant}`);
 }
 
 /** Read as absent, a namespace such as `2024` would put the object into another one. */
