@@ -3,10 +3,8 @@ import { defineConfig } from 'vitest/config';
 // The servers inherit this, and trade memory for the processor time that the suite is short of.
 process.env.GOGC ??= '400';
 
-const MOCKING = 'test/sweep/guard.test.ts';
-const INSTALL = 'test/e2e/install.test.js';
 const onControlPlane = {
-  globalSetup: 'test/support/global-setup.js',
+  globalSetup: 'test/support/global-setup.ts',
   testTimeout: 150_000,
   hookTimeout: 240_000,
   maxConcurrency: 3,
@@ -14,8 +12,8 @@ const onControlPlane = {
 const ARGO = {
   ...onControlPlane,
   name: 'argo',
-  include: ['test/argo/*.test.js'],
-  globalSetup: 'test/argo/global-setup.js',
+  include: ['test/argo/*.test.ts'],
+  globalSetup: 'test/argo/global-setup.ts',
   testTimeout: 300_000,
 };
 
@@ -29,26 +27,25 @@ export default defineConfig({
         test: {
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: [MOCKING],
+          exclude: ['test/{argo,e2e,image,install,mocked}/**'],
           isolate: false,
           testTimeout: 60_000,
         },
       },
-      { test: { name: 'quick-mocking', include: [MOCKING] } },
-      { test: { ...onControlPlane, name: 'install', include: [INSTALL] } },
+      { test: { name: 'mocked', include: ['test/mocked/*.test.ts'] } },
+      { test: { ...onControlPlane, name: 'install', include: ['test/install/*.test.ts'] } },
       {
         test: {
           ...onControlPlane,
           name: 'cluster',
-          include: ['test/e2e/**/*.test.js'],
-          exclude: [INSTALL],
+          include: ['test/e2e/*.test.ts'],
           // After the installs, which take five times as long when they share the processor with these.
           sequence: { groupOrder: 1 },
         },
       },
       // Only for `npm run test:image`, since it needs root and buildah.
       ...(process.env.CFG_GC_IMAGE
-        ? [{ test: { ...onControlPlane, name: 'image', include: ['test/image/*.test.js'] } }]
+        ? [{ test: { ...onControlPlane, name: 'image', include: ['test/image/*.test.ts'] } }]
         : []),
       // Only for `npm run test:argo`, which makes the network namespace that Argo CD has to run in.
       ...(process.env.CFG_GC_ARGO_TESTS ? [{ test: ARGO }] : []),

@@ -9,7 +9,7 @@ import { compile } from './release/archive.js';
 import { executableName, THIS_PLATFORM } from './release/platforms.js';
 
 const chosen = process.argv.slice(2);
-const tests = chosen.length > 0 ? chosen : ['test/e2e/kubeconfig.test.js', 'test/e2e/redirects.test.js'];
+const tests = chosen.length > 0 ? chosen : ['test/e2e/kubeconfig.test.ts', 'test/e2e/redirects.test.ts'];
 const folder = mkdtempSync(join(tmpdir(), 'cfg-gc-'));
 try {
   compile(THIS_PLATFORM, join(folder, executableName(THIS_PLATFORM)));

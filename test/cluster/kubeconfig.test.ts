@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { loadKubeconfig } from '../../src/cluster/config/kubeconfig-files.ts';
-import { ACCEPTED, REFUSED, SECRETS } from '../support/kubeconfig-texts.js';
+import { ACCEPTED, REFUSED, SECRETS } from '../support/kubeconfig-texts.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'cfg-gc-'));
 const file = join(folder, 'config');

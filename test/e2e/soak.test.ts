@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { soak } from '../../scripts/soak/soak.js';
+import { onCluster, ownCluster } from '../support/cluster.ts';
+
+onCluster.concurrent('a short soak', () => {
+  const own = ownCluster({});
+
+  test.for(['settle', 'grace'])(
+    'in the mode %s leaves nothing naming a missing object, and the garbage goes',
+    async (mode) => {
+      const result = await soak(own, { seed: 1, operations: 72, mode });
+      expect(result).toMatchObject({ broken: [], failedRuns: 0 });
+      expect(result.deleted).toBeGreaterThan(10);
+      expect(result.unnamedLeft).toBeLessThanOrEqual(result.mostUnnamedLeft);
+    },
+  );
+});
