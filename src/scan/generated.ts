@@ -43,6 +43,7 @@ export function asGenerated(
       stringAt(metadata, 'resourceVersion') ?? String(numberAt(metadata, 'resourceVersion') ?? '');
     const tracking = trackingOf(kind, metadata);
     const copying = copyingOf(object);
+    const keysAt = (field: string): string[] => Object.keys(objectAt(object, field));
     const isProven = (): boolean => scheme.proves(kind, name, family, object);
     return {
       id: idOf({ kind, namespace, name }),
@@ -55,7 +56,7 @@ export function asGenerated(
       scheme: scheme.name,
       family,
       labels,
-      keys: ['data', 'binaryData', 'stringData'].flatMap((field) => Object.keys(objectAt(object, field))),
+      keys: keysAt('data').concat(keysAt('binaryData'), keysAt('stringData')),
       apps: appsOf(metadata, tracking),
       bytes: sizeOf(kind, object),
       totalBytes: METADATA_BYTES + lengthOf(object.data) + lengthOf(object.binaryData) + lengthOf(metadata.annotations),
@@ -81,8 +82,9 @@ export function asGenerated(
 function firstCreationOf(metadata: JsonObject, createdAt: number | undefined): number | undefined {
   const created = parseTime(at(metadata, 'annotations', CREATED_ANNOTATION)) ?? createdAt;
   if (created === undefined) return undefined;
-  const writes = arrayAt(metadata, 'managedFields').map((entry) => parseTime(at(entry, 'time')) ?? Infinity);
-  return writes.reduce((earliest, time) => Math.min(earliest, time), created);
+  const writes = arrayAt(metadata, 'managedFields').map((entry) => at(entry, 'time'));
+  const others = writes.filter((time) => time !== metadata.creationTimestamp);
+  return others.reduce<number>((earliest, time) => Math.min(earliest, parseTime(time) ?? Infinity), created);
 }
 
 function sizeOf(kind: ConfigKind, object: JsonObject): number {

@@ -75,7 +75,7 @@ export function configReader(
     const generated = isUnchanged ? known : asGenerated(kind, object, scope, namesInBuild.has(name));
     if (generated) {
       generated.labels = sharedLabels(JSON.stringify(generated.labels), generated.labels);
-      generated.keys = sharedKeys(JSON.stringify(generated.keys), generated.keys);
+      generated.keys = sharedKeys(generated.keys.join(), generated.keys);
       generated.apps = sharedApps(JSON.stringify(generated.apps), generated.apps);
       generated.tracking &&= sharedTracking(JSON.stringify(generated.tracking), generated.tracking);
     }

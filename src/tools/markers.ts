@@ -95,11 +95,14 @@ export function loadedLabelAmong(labels: Labels): string | undefined {
 
 /** Undefined for an object that says nothing to any tool. */
 export function trackingOf(kind: ConfigKind, metadata: JsonObject): Tracking | undefined {
-  const entries = [metadata.labels, metadata.annotations].flatMap((values) => Object.entries(stringMapAt(values)));
-  const isTracked = entries.some(
-    ([key, value]) => TRACKING_KEYS.has(key) || (key === MANAGED_BY && /^(helm|pulumi)$/i.test(value)),
-  );
-  const hasKeepMarker = entries.some(([key, value]) => KEEP_MARKERS.get(key)?.test(value));
+  let [isTracked, hasKeepMarker] = [false, false];
+  for (const values of [stringMapAt(metadata.labels), stringMapAt(metadata.annotations)]) {
+    for (const key in values) {
+      const value = values[key] ?? '';
+      isTracked ||= TRACKING_KEYS.has(key) || (key === MANAGED_BY && /^(helm|pulumi)$/i.test(value));
+      hasKeepMarker ||= KEEP_MARKERS.get(key)?.test(value) ?? false;
+    }
+  }
   if (!isTracked && !hasKeepMarker) return undefined;
   const claims = [argoClaimOn(kind, metadata), fluxClaimOn(metadata)].filter((claim) => claim !== undefined);
   return { isTracked, hasKeepMarker, claims };
