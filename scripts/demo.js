@@ -1,4 +1,5 @@
-// npm run demo: rolls an app out on a throwaway control plane, prunes, rolls back, renames a generator, and restores.
+// npm run demo: rolls an app out on a throwaway control plane, prunes, rolls back, renames a generator, restores,
+// and shows the status.
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -38,9 +39,9 @@ async function live(driver) {
   say(
     'The same kustomization says what can go. These are seconds old, so the default --min-age of 1h is switched off.',
   );
-  await show('cfg-gc -k . --min-age 0 --backup-in-cluster --dry-run');
+  await show('cfg-gc -k . --min-age 0 --dry-run');
   say('Delete them, with a backup in the namespace. It then waits five seconds, and puts back what is needed again.');
-  await show('cfg-gc -k . --min-age 0 --backup-in-cluster --yes -o name');
+  await show('cfg-gc -k . --min-age 0 --yes -o name');
 
   say('The oldest rollback still works.');
   const [oldest] = await historyOf(driver.api, app.workloads[0]);
@@ -57,7 +58,7 @@ async function live(driver) {
     await app.settled();
   }
   say('The build no longer has web-config. --all says that it is all there is in this namespace, so that can go too.');
-  await show('cfg-gc -k . --min-age 0 --backup-in-cluster --delete-retired --all --yes');
+  await show('cfg-gc -k . --min-age 0 --delete-retired --all --yes');
 
   say(
     'Somebody needs the very first Secret after all. Its backup is in the cluster, so this takes no file and no key.',
@@ -65,6 +66,9 @@ async function live(driver) {
   await show('cfg-gc restore --list -n shop');
   await show(`cfg-gc restore -n shop secret/${nameOf(firstSecret)} --yes`);
   await show(`get -n shop secret/${nameOf(firstSecret)}`);
+
+  say('What is left, what was deleted, and whether anything is wrong. A nightly CronJob would be listed here too.');
+  await show('cfg-gc status -A');
 }
 
 if (findPrograms('kubernetes')) {
