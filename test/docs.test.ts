@@ -56,6 +56,6 @@ test('every copy of the version is that of package.json', () => {
   const copiesIn = (file: string) => [...read(file).matchAll(copy)].map(([, found]) => found);
   for (const file of ['deploy/namespace/cronjob.yaml', 'krew-manifest.yaml'])
     expect(new Set(copiesIn(file)), file).toEqual(new Set([version]));
-  const current = pages.filter((page) => page !== 'docs/upgrading.md');
+  const current = pages.filter((page) => page !== 'CHANGELOG.md');
   expect(current.filter((page) => copiesIn(page).some((found) => found !== version))).toEqual([]);
 });
