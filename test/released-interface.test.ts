@@ -19,6 +19,8 @@ function expected(value: unknown, key = ''): unknown {
     const items = value.map((item) => expected(item, key));
     return OPEN_LISTS.includes(key) ? expect.arrayContaining(items) : items;
   }
+  // Objects have been backed up by default since then.
+  if (key === 'unrestorable') return expect.any(Number);
   if (typeof value !== 'object' || value === null) return PROSE.includes(key) ? expect.any(String) : value;
   return expect.objectContaining(
     Object.fromEntries(Object.entries(value).map(([name, child]) => [name, expected(child, name)])),

@@ -15,7 +15,7 @@ const LASTING_NAMESPACE = 'kube-system';
 const PATIENCE = 10_000;
 
 /** For the manifest of a run that deletes in these namespaces. */
-export async function describeCluster(
+export async function identifyCluster(
   client: Client,
   namespaces: readonly string[],
   signal: AbortSignal,

@@ -15,7 +15,7 @@ export interface MissingAgain {
   obstacle?: 'only-rollback' | 'encrypted' | 'no-copy' | 'pinned' | 'not-allowed';
 }
 
-export interface RepairScope {
+interface RepairScope {
   snapshot: Snapshot;
   selector: Selection['selector'];
   /** False under `--plan` and `--settle none`, which create nothing. */

@@ -29,7 +29,7 @@ export async function* savedContents(
   }
 }
 
-export interface RestoreOptions {
+interface RestoreOptions {
   decrypt?: Decrypt;
   pins?: (object: DeletedObject) => boolean;
   dryRun?: boolean;

@@ -19,7 +19,7 @@ import type { SecretStore } from './secret-store.ts';
 /** A run that has not ended is still going, or was killed. After this long it is taken to have been killed. */
 const LONGEST_RUN = 24 * 3600_000;
 
-export interface Retention {
+interface Retention {
   settings: BackupSettings;
   client: Client;
   /** By the server's clock. */
@@ -71,7 +71,7 @@ export async function removeExpiredFolders(retention: Retention): Promise<void> 
 }
 
 /** What the run saw in the cluster when it began. */
-export interface ClusterState {
+interface ClusterState {
   /** The ids of all ConfigMaps and Secrets. */
   present: ReadonlySet<string>;
   /** What a pod or a rollback needs, and does not exist. */

@@ -12,7 +12,7 @@ import { cancelling, sideBySide } from '../util/waiting.ts';
 import type { Encryption } from './encryption.ts';
 import { FolderWriter } from './folder.ts';
 import { decodeEntry, encodeEntry, FORMAT_VERSION, formatExpiry, newRunName, type Manifest } from './format.ts';
-import { describeCluster } from './origin.ts';
+import { identifyCluster } from './origin.ts';
 import type { SecretStores } from './secret-store.ts';
 import { obstacleFrom, SecretWriter } from './secret-writer.ts';
 
@@ -31,7 +31,7 @@ export interface BackupSettings {
   overridesRetention: boolean;
 }
 
-export interface BackupContext {
+interface BackupContext {
   client: Client;
   clock: Clock;
   /** By the server's clock. */
@@ -147,7 +147,7 @@ export class RunBackup implements Backup {
     if (!folder || this.folderError !== undefined || added.length === 0) return;
 
     const isHeld = ({ object }: Copy): boolean => object.kind === 'ConfigMap' || encryption !== undefined;
-    this.cluster ??= await describeCluster(client, namespaces, signal);
+    this.cluster ??= await identifyCluster(client, namespaces, signal);
     try {
       for (const copy of added) folder.add(copy.object, isHeld(copy) ? await this.lineOf(copy) : undefined);
       folder.commit({ format: FORMAT_VERSION, expires, cluster: this.cluster });

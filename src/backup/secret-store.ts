@@ -5,7 +5,7 @@ import { readFreePlaces } from '../cluster/api/access.ts';
 import { list } from '../cluster/api/list.ts';
 import { listIn, type Coverage, type Where } from '../cluster/api/namespaces.ts';
 import { collectionPath, configPath, coreResource } from '../cluster/api/resources.ts';
-import type { Client, Request } from '../cluster/http/client.ts';
+import type { ApiRequest, Client } from '../cluster/http/client.ts';
 import { hasStatus } from '../cluster/http/request-error.ts';
 import { BACKUP_LABEL, BACKUP_TYPE } from '../model/metadata-keys.ts';
 import { includesNamespace, type Namespaces } from '../model/names.ts';
@@ -165,7 +165,7 @@ export class SecretStore {
     }
   }
 
-  private creation(name: string, data: JsonObject): Request {
+  private creation(name: string, data: JsonObject): ApiRequest {
     const metadata = { namespace: this.namespace, name, labels: LABELS };
     const body = { apiVersion: 'v1', kind: 'Secret', metadata, type: BACKUP_TYPE, data };
     return { method: 'POST', path: collectionPath(SECRETS, 'v1', this.namespace), body };

@@ -19,7 +19,7 @@ const PART_BYTES = 4 * 2 ** 20;
 const QUOTA_PATIENCE = 30_000;
 const QUOTA_PAUSE = 200;
 
-export interface WriterSettings {
+interface WriterSettings {
   run: string;
   expires: string;
   lineOf: (copy: Copy) => Promise<string>;

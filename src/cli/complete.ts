@@ -1,8 +1,8 @@
 import { runNames } from '../backup/folder.ts';
-import { Client } from '../cluster/http/client.ts';
-import { loadKubeconfig } from '../cluster/config/kubeconfig-files.ts';
 import { list } from '../cluster/api/list.ts';
 import { coreResource } from '../cluster/api/resources.ts';
+import { loadKubeconfig } from '../cluster/config/kubeconfig-files.ts';
+import { Client } from '../cluster/http/client.ts';
 import type { Host } from '../util/host.ts';
 import { stringAt } from '../util/json.ts';
 import { plain } from '../util/text.ts';

@@ -1,7 +1,8 @@
-import { serverName } from '../cluster/config/target.ts';
 import { writeFileSync } from 'node:fs';
-import { status } from './commands/status.ts';
-import { terminationMessage } from './render/status.ts';
+import { serverName } from '../cluster/config/target.ts';
+import { Client } from '../cluster/http/client.ts';
+import { REAL_PACE } from '../sweep/live-cluster.ts';
+import type { Pace } from '../sweep/ports.ts';
 import { codeOf, Failure } from '../util/failure.ts';
 import type { Host } from '../util/host.ts';
 import { formatDuration, LONGEST_TIMER } from '../util/units.ts';
@@ -10,19 +11,17 @@ import { check } from './commands/check.ts';
 import { explain } from './commands/explain.ts';
 import { graph } from './commands/graph.ts';
 import type { Invocation, Report } from './commands/invocation.ts';
-import { Client } from '../cluster/http/client.ts';
-import { REAL_PACE } from '../sweep/live-cluster.ts';
-import type { Pace } from '../sweep/ports.ts';
-import type { Flags } from './flags/table.ts';
 import { prune } from './commands/prune.ts';
 import { restore } from './commands/restore.ts';
+import { status } from './commands/status.ts';
 import { complete } from './complete.ts';
 import { parseArguments } from './flags/argv.ts';
 import { checkConflicts } from './flags/conflicts.ts';
 import { helpFor, optionsFor } from './flags/help.ts';
 import { parseOperands, parseOptionsOperands } from './flags/operands.ts';
 import { connectionOf, dryRunOf } from './flags/options.ts';
-import type { Command } from './flags/table.ts';
+import type { Command, Flags } from './flags/table.ts';
+import { terminationMessage } from './render/status.ts';
 import { Terminal } from './render/terminal.ts';
 
 const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
@@ -35,7 +34,7 @@ const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
 };
 
 /** The world outside, for which tests have one in memory. */
-export interface World {
+interface World {
   connect(flags: Flags, host: Host, terminal: Terminal): Client;
   pace: Pace;
 }

@@ -3,7 +3,7 @@ import { arrayAt, stringAt, stringMapAt, stringsAt } from '../util/json.ts';
 
 export type Labels = Readonly<Record<string, string>>;
 
-export interface Requirement {
+interface Requirement {
   key: string;
   operator: 'in' | 'notin' | 'exists' | 'absent' | '>' | '<';
   values: string[];

@@ -1,7 +1,7 @@
 import type { Deployer, Tracking } from './deployment.ts';
+import type { KeepSettings } from './keep-settings.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Labels, Selector } from './selector.ts';
-import type { KeepSettings } from './keep-settings.ts';
 
 /** What one scan saw. It holds names, times, keys and field paths, and no value of any object's data. */
 export interface Snapshot {

@@ -5,8 +5,8 @@ import { referencesTo, type Reference, type Snapshot } from '../model/snapshot.t
 import { compareText } from '../util/collections.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
 import { baseIdOf } from './families.ts';
-import type { Scheme } from './schemes.ts';
 import { selectsNamespace } from './plan.ts';
+import type { Scheme } from './schemes.ts';
 
 /** A pod spec that needs an object which does not exist. */
 export interface Breakage {

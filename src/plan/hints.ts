@@ -4,7 +4,7 @@ import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.t
 import { groupBy, unique } from '../util/collections.ts';
 import { leftOutBy, makePlan } from './plan.ts';
 
-export interface Run {
+export interface PlanInput {
   snapshot: Snapshot;
   selection: Selection;
   policy: Policy;
@@ -16,7 +16,7 @@ export interface Step {
   value?: string;
   /** The keep rule that it lifts, if it can help only there. */
   lifts?: KeepCode;
-  apply: (run: Run) => Run;
+  apply: (run: PlanInput) => PlanInput;
 }
 
 export interface Suggestion {
@@ -52,7 +52,7 @@ function naming(families: readonly string[]): Step {
 }
 
 function skipping(source: string): Step {
-  const apply = ({ snapshot, ...run }: Run): Run => {
+  const apply = ({ snapshot, ...run }: PlanInput): PlanInput => {
     const references = new Map(snapshot.references);
     for (const [id, all] of references)
       references.set(
@@ -66,13 +66,13 @@ function skipping(source: string): Step {
 }
 
 /** What goes only in a later run counts as going. */
-function verdictsWith(steps: readonly Step[], run: Run): readonly Verdict[] {
-  const start: Run = { ...run, policy: { ...run.policy, grace: 'none', namespaceLimit: undefined } };
+function verdictsWith(steps: readonly Step[], run: PlanInput): readonly Verdict[] {
+  const start: PlanInput = { ...run, policy: { ...run.policy, grace: 'none', namespaceLimit: undefined } };
   const { snapshot, selection, policy } = steps.reduce((each, step) => step.apply(each), start);
   return makePlan(snapshot, selection, policy).verdicts;
 }
 
-export function countUnlabeled({ snapshot, selection }: Run): number {
+export function countUnlabeled({ snapshot, selection }: PlanInput): number {
   return [...snapshot.generated.values()].filter((object) => leftOutBy(object, selection) === 'selector').length;
 }
 
@@ -82,7 +82,7 @@ export function countUnlabeled({ snapshot, selection }: Run): number {
  */
 export function suggestFlags(
   plan: Plan,
-  run: Run,
+  run: PlanInput,
   hasOwnSelector: boolean,
   removed: readonly Generated[],
 ): Suggestion[] {
@@ -112,7 +112,12 @@ export function suggestFlags(
 type GoingIn = (verdicts: readonly Verdict[]) => Generated[];
 
 /** Tries each step once, on top of those before it. */
-function suggestInTurn(steps: readonly Step[], start: readonly Verdict[], run: Run, goingIn: GoingIn): Suggestion[] {
+function suggestInTurn(
+  steps: readonly Step[],
+  start: readonly Verdict[],
+  run: PlanInput,
+  goingIn: GoingIn,
+): Suggestion[] {
   const suggestions: Suggestion[] = [];
   /** Each step so far, with the objects that it made candidates, or took a reason from. */
   const tried = new Map<Step, Generated[]>();
@@ -143,7 +148,7 @@ function suggestInTurn(steps: readonly Step[], start: readonly Verdict[], run: R
 }
 
 /** `--family` also narrows the run, so it does not build on the other suggestions. */
-function suggestFamily(retiring: Step[], verdicts: readonly Verdict[], run: Run, goingIn: GoingIn): Suggestion[] {
+function suggestFamily(retiring: Step[], verdicts: readonly Verdict[], run: PlanInput, goingIn: GoingIn): Suggestion[] {
   const mayGain = verdicts.filter(
     ({ family: { members, namesakes, declared } }) =>
       members.length < namesakes.length || declared.some((own) => own !== members[0]),
@@ -160,7 +165,7 @@ function suggestFamily(retiring: Step[], verdicts: readonly Verdict[], run: Run,
 }
 
 /** A scanner that we do not know names all that it finds, and so keeps it for good. */
-function suggestSkipSource(verdicts: readonly Verdict[], run: Run, goingIn: GoingIn): Suggestion[] {
+function suggestSkipSource(verdicts: readonly Verdict[], run: PlanInput, goingIn: GoingIn): Suggestion[] {
   const soleSources = verdicts.flatMap(({ object, reasons }) => {
     if (reasons.length > 1 || reasons[0].code !== 'mentioned') return [];
     const references = referencesTo(run.snapshot, object);
@@ -178,7 +183,7 @@ function suggestSkipSource(verdicts: readonly Verdict[], run: Run, goingIn: Goin
 }
 
 /** Each set of further flags that would delete this object, with none to spare. */
-export function waysToDelete(object: Generated, run: Run): Step[][] {
+export function waysToDelete(object: Generated, run: PlanInput): Step[][] {
   const deletes = (steps: readonly Step[]): boolean =>
     toDelete({ verdicts: verdictsWith(steps, run) }).includes(object);
   const ways = [

@@ -5,7 +5,7 @@ import { matches } from '../model/selector.ts';
 import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { isAddedByTool, loadedLabelAmong } from '../tools/markers.ts';
 
-export type Loader = Extract<KeepReason, { code: 'selected' }>['by'];
+type Loader = Extract<KeepReason, { code: 'selected' }>['by'];
 
 export function loaderOf(object: Generated, { loadedBy }: Family, snapshot: Snapshot): Loader | undefined {
   const { kind, namespace, labels } = object;

@@ -1,8 +1,8 @@
 import {
   toDelete,
   type Family,
-  type KeepReason,
   type GracePeriod,
+  type KeepReason,
   type MentionGraph,
   type Policy,
   type Verdict,

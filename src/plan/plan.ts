@@ -3,8 +3,8 @@ import {
   isUnused,
   sharesItsSecond,
   toDelete,
-  type MarkChange,
   type Dropped,
+  type MarkChange,
   type MentionGraph,
   type Plan,
   type Policy,
@@ -12,7 +12,7 @@ import {
   type Verdict,
 } from '../model/plan.ts';
 import { matches } from '../model/selector.ts';
-import { type Generated, type Snapshot } from '../model/snapshot.ts';
+import type { Generated, Snapshot } from '../model/snapshot.ts';
 import { groupBy } from '../util/collections.ts';
 import { matchesWildcard } from '../util/wildcard.ts';
 import { baseIdOf, newestFirst, splitByGenerator } from './families.ts';

@@ -1,5 +1,5 @@
 // `--delete-retired` does what the deploying tool's own prune would have done. It takes evidence, and never a guess.
-import type { DeclaredBuild, Claim, Deployer } from '../model/deployment.ts';
+import type { Claim, DeclaredBuild, Deployer } from '../model/deployment.ts';
 import { isIdleHistory } from '../model/history.ts';
 import { MANAGED_LABEL } from '../model/metadata-keys.ts';
 import { idOf, includesNamespace, kindAndName, objectNameOf, qualifiedKind, type ObjectName } from '../model/names.ts';
@@ -12,7 +12,7 @@ import { baseIdOf, newestFirst } from './families.ts';
 import { loaderOf, unusualLabelAmong } from './loaded.ts';
 
 /** Evidence, or why some that there might be does not count. */
-export type Finding = { evidence: Evidence } | { withheld: string };
+type Finding = { evidence: Evidence } | { withheld: string };
 
 const MANAGED = parseSelector(MANAGED_LABEL);
 

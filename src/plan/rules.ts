@@ -6,7 +6,7 @@ import { isChosen } from './families.ts';
 import { loaderOf } from './loaded.ts';
 
 /** What a rule may look at. */
-export interface Candidate {
+interface Candidate {
   object: Generated;
   family: Family;
   /** From the objects that stay. */

@@ -65,7 +65,7 @@ function windowSizeOf(frame: Buffer): number {
 }
 
 /** A Helm release's JSON, or undefined if it cannot be had. */
-export interface HelmRelease {
+interface HelmRelease {
   json: Buffer | undefined;
 }
 

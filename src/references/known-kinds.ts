@@ -5,7 +5,7 @@ import type { Reference, Referrer } from '../model/snapshot.ts';
 import { at, isObject, type JsonObject } from '../util/json.ts';
 
 /** A path to a name, where `*` stands for every item or key, and the kind of object that it names. */
-export type FieldPattern = readonly [path: readonly string[], kind?: ConfigKind];
+type FieldPattern = readonly [path: readonly string[], kind?: ConfigKind];
 
 /** Every path from one of Kubernetes' own types to a string, so that the compiler finds a mistyped one. */
 type PathIn<T> = T extends string
@@ -54,7 +54,7 @@ const PERSISTENT_VOLUME_FIELDS: readonly FieldPattern[] = [
   ...CSI_STEPS.map((step) => secret<V1PersistentVolumeSpec>(`.csi.${step}SecretRef.name`)),
 ];
 
-export interface KnownKind {
+interface KnownKind {
   role?: Referrer['role'];
   podSpec?: readonly string[];
   fields?: readonly FieldPattern[];

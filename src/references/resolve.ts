@@ -16,7 +16,7 @@ import type { TypedName } from './known-kinds.ts';
 import type { Summary } from './summary.ts';
 
 /** What the names in an object are matched against. */
-export interface Targets {
+interface Targets {
   index: NameIndex;
   /** The ids of all ConfigMaps and Secrets, generated or not. */
   present: ReadonlySet<string>;

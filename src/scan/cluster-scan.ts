@@ -17,8 +17,8 @@ import {
 } from '../model/names.ts';
 import type { Labels } from '../model/selector.ts';
 import type { Reading } from '../model/snapshot.ts';
-import type { Settings } from '../tools/sidecar.ts';
 import { isHelmRelease } from '../tools/markers.ts';
+import type { Settings } from '../tools/sidecar.ts';
 import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { at, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
@@ -27,13 +27,13 @@ import { isInFocus, unlessBareHistory, type Focus } from './focus.ts';
 import { lengthOf } from './generated.ts';
 import { discoverSources, readSource, uncheckedIn, type DiscoveredSources, type SourceRead } from './read-source.ts';
 import { skippedBy, skippedSecrets, type Scope } from './scope.ts';
-import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong, type Config } from './snapshot-builder.ts';
 import { buildSnapshot, type ResolvedObject } from './snapshot.ts';
+import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong, type Config } from './snapshot-builder.ts';
 import { isRequired, REQUIRED_SOURCES } from './sources.ts';
 
 export const CONFIG_SOURCES = CONFIG_KINDS.map(coreResource);
 
-export interface ScanRequest {
+interface ScanRequest {
   /** By default, every source that the cluster has. */
   sources?: readonly Resource[];
   /** Where the built-in kinds are read. Custom resources reach into other namespaces so often that they are read in all. */

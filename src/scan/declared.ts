@@ -3,9 +3,9 @@ import { configKindOf, configNameOf, idOf, kindAndName, type ConfigName } from '
 import type { Generated, Reference, Referrer, Snapshot } from '../model/snapshot.ts';
 import { baseIdOf } from '../plan/families.ts';
 import { endingsOf, type Scheme } from '../plan/schemes.ts';
+import type { TypedName } from '../references/known-kinds.ts';
 import { NameIndex } from '../references/resolve.ts';
 import { summarize, type Summary } from '../references/summary.ts';
-import type { TypedName } from '../references/known-kinds.ts';
 import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import type { JsonObject } from '../util/json.ts';
@@ -19,7 +19,7 @@ export interface Declared {
   summaries: readonly Summary[];
 }
 
-export interface Placement {
+interface Placement {
   /** For an object that has none. */
   namespace: string;
   /** It is from `-n`, so an object may not have another. */

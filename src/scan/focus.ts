@@ -1,14 +1,14 @@
 // A re-check asks only about the objects that are going. So it drops the families that cannot bear on their verdicts as
 // they arrive, and a real run needs little more memory than a dry run (the benchmark `tenfold`).
+import type { Resource } from '../cluster/api/resources.ts';
 import { isBuiltIn, namespacesOf, qualifiedKind } from '../model/names.ts';
 import { deferredIn, toDelete, type Plan } from '../model/plan.ts';
 import { isDeclared, referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
-import type { Resource } from '../cluster/api/resources.ts';
 import { knownKind } from '../references/known-kinds.ts';
 import type { SourceRead } from './read-source.ts';
-import { POD_SPEC_SOURCES } from './sources.ts';
-import type { Config } from './snapshot-builder.ts';
 import type { ResolvedObject } from './snapshot.ts';
+import type { Config } from './snapshot-builder.ts';
+import { POD_SPEC_SOURCES } from './sources.ts';
 
 export interface Focus {
   /** Where something is deleted. */

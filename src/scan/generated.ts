@@ -1,9 +1,9 @@
 import { markOf } from '../cluster/api/marks.ts';
+import { keepSettingsIn } from '../model/keep-settings.ts';
 import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION } from '../model/metadata-keys.ts';
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { hasRequiredLabel, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership } from '../model/snapshot.ts';
-import { keepSettingsIn } from '../model/keep-settings.ts';
 import type { Scheme } from '../plan/schemes.ts';
 import { copyingOf } from '../tools/copiers.ts';
 import { appsOf, protectedTypeOf, trackingOf } from '../tools/markers.ts';

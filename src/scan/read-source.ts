@@ -12,7 +12,7 @@ import {
 } from '../cluster/api/namespaces.ts';
 import { resourceName, type Resource } from '../cluster/api/resources.ts';
 import type { Client } from '../cluster/http/client.ts';
-import { explained, hasStatus, RequestError, UNCHECKED_STATUSES } from '../cluster/http/request-error.ts';
+import { explained, hasStatus, refusal, RequestError, UNCHECKED_STATUSES } from '../cluster/http/request-error.ts';
 import { configKindOf, isBuiltIn, qualifiedKind, type Namespaces } from '../model/names.ts';
 import { OTHER_NAMESPACES, type Unchecked } from '../model/snapshot.ts';
 import { append, unique } from '../util/collections.ts';
@@ -95,7 +95,7 @@ export async function discoverSources(
   };
 }
 
-export interface ReadOptions extends Where, Pick<ListOptions, 'chunkSize' | 'signal'> {
+interface ReadOptions extends Where, Pick<ListOptions, 'chunkSize' | 'signal'> {
   /** The run cannot do without the source in its own namespaces, so a refusal there is an error too. */
   isRequired?: boolean;
 }

@@ -1,7 +1,7 @@
 // Every origin of objects becomes a snapshot in the same three steps: `configReader` learns the names of the
 // ConfigMaps and Secrets, `searcherFor` looks for these names in every object, and `snapshot.ts` joins the results.
-import { BACKUP_TYPE } from '../model/metadata-keys.ts';
 import type { Tracking } from '../model/deployment.ts';
+import { BACKUP_TYPE } from '../model/metadata-keys.ts';
 import {
   configNameOf,
   idOf,
@@ -18,8 +18,8 @@ import { endingsOf } from '../plan/schemes.ts';
 import {
   danglingReferencesIn,
   NameIndex,
-  sourceLabelsOf,
   referencesIn,
+  sourceLabelsOf,
   sourcesOf,
   type SourceLabel,
 } from '../references/resolve.ts';
@@ -92,7 +92,7 @@ export function configReader(scope: Scope, earlier?: Snapshot): (kind: ConfigKin
 }
 
 /** A search gives undefined for an object that has no bearing on a plan. */
-export interface Searcher {
+interface Searcher {
   search: (type: GroupKind, object: JsonObject) => ResolvedObject | undefined;
   searchConfig: (config: Config) => ResolvedObject | undefined;
   /** What the scope's declared manifests name. */

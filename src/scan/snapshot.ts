@@ -1,6 +1,7 @@
 // The last step of `snapshot-builder.ts`: joins what was found in each object.
 import type { Deployer } from '../model/deployment.ts';
 import { workloadOf } from '../model/history.ts';
+import { strongestOf, type KeepSettings } from '../model/keep-settings.ts';
 import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
 import {
   referencesTo,
@@ -11,7 +12,6 @@ import {
   type Snapshot,
   type Unchecked,
 } from '../model/snapshot.ts';
-import { strongestOf, type KeepSettings } from '../model/keep-settings.ts';
 import type { Details } from '../references/summary.ts';
 import { append, compareText, groupBy, unique } from '../util/collections.ts';
 
@@ -21,7 +21,7 @@ export interface ResolvedObject {
   references: readonly Reference[];
 }
 
-export interface SnapshotParts {
+interface SnapshotParts {
   now: number;
   generated: readonly Generated[];
   present: ReadonlySet<string>;

@@ -1,12 +1,12 @@
 import type { MarkChange } from '../model/plan.ts';
 import { isSameVersion, type Generated } from '../model/snapshot.ts';
-import { messageOf } from '../util/failure.ts';
-import { within } from './put-back.ts';
 import { chunks, unique } from '../util/collections.ts';
+import { messageOf } from '../util/failure.ts';
 import { objectAt, type JsonObject } from '../util/json.ts';
 import { inLanes } from './delete.ts';
 import type { Ledger } from './ledger.ts';
 import type { Sweep } from './ports.ts';
+import { within } from './put-back.ts';
 
 /** Changes the marks of exactly the versions that were judged. One mark that fails does not stop the others. */
 export async function changeMarks(

@@ -6,11 +6,11 @@ import { backupFolder, NEVER, writeRun } from '../support/backups.ts';
 import { cfgGc } from '../support/plugin.ts';
 import { startServer } from '../support/secrets-server.ts';
 import { findBackups } from '../../src/backup/find.ts';
-import { describeCluster } from '../../src/backup/origin.ts';
 import { removeExpiredFolders } from '../../src/backup/retention.ts';
 import { traceObjects } from '../../src/backup/trace.ts';
 import { parseArguments } from '../../src/cli/flags/argv.ts';
 import { doubtsAbout, missingFields } from '../../src/cli/render/missing.ts';
+import { describeCluster } from '../../src/cli/render/totals.ts';
 
 const object = config('ConfigMap', 'shop', 'web');
 const name = { kind: 'ConfigMap', namespace: 'shop', name: 'web' } as const;

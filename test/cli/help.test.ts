@@ -38,7 +38,7 @@ test.for(['0.1', '0.2'])('options has every flag of %s, under each of its comman
     .trim()
     .split('\n');
   const released = lines.map((line) => JSON.parse(line));
-  for (const command of COMMANDS) {
+  for (const command of new Set(released.flatMap(({ commands }) => commands))) {
     const names = released.filter(({ commands }) => commands.includes(command)).map(({ name }) => name);
     expect(names).toContain('namespace');
     expect(flagsIn(await printed('options', command))).toEqual(expect.arrayContaining(names));

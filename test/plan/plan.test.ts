@@ -53,7 +53,7 @@ describe('a rule keeps an object that would otherwise go', () => {
     ['owned', { metadata: { deletionTimestamp: minutesAgo(1) } }],
     ['protected-type', { type: 'kubernetes.io/service-account-token' }],
     ['protected-type', { type: 'bootstrap.kubernetes.io/token' }],
-    ['protected-type', { type: 'helm.sh/release.v1' }],
+    ['protected-type', { type: 'helm.sh/release.v1', data: { key: '', release: btoa(btoa('{}')) } }],
     ['protected-type', { metadata: { labels: { ...MANAGED, 'applyset.kubernetes.io/id': 'x' } } }],
     ['selected', { metadata: { labels: { ...MANAGED, 'argocd.argoproj.io/secret-type': 'repository' } } }],
     ['too-young', { metadata: { creationTimestamp: minutesAgo(59), annotations: putBack } }],

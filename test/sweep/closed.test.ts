@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { config, deployment, nameOf, revisionName } from '../../harness/objects.ts';
 import { deadWebhook, MemoryCluster, refusal } from '../support/memory-cluster.ts';
 
-const RUNS = Number(process.env.CFG_GC_RUNS ?? 150);
+const RUNS = Number(process.env.CFG_GC_RUNS ?? 100);
 const REFUSALS = ['refusal', 'late refusal', 'lost answer', 'dead webhook', 'no backup Secret', 'no create'];
 const CHANGES = ['revert', 'pin', 'stop', 'broken source'];
 const FULL_STORES = ['full quota', 'full backups'];
@@ -184,6 +184,8 @@ test(
     };
     const flags = [[], [], ['--backup-in-cluster']];
     await fc.assert(fc.asyncProperty(scene(faults, flags), fc.boolean(), holds), { seed: 20_261_229, numRuns: RUNS });
+    const underQuota = scene(['full quota', 'full quota', 'kill'], flags);
+    await fc.assert(fc.asyncProperty(underQuota, fc.boolean(), holds), { seed: 1229, numRuns: 40 });
     // These are slow, since each read has 32 MiB.
     await fc.assert(fc.asyncProperty(scene(FULL_STORES, flags), fc.boolean(), holds), { seed: 29, numRuns: 3 });
     expect(rarelySeen(seen)).toEqual([]);

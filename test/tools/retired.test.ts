@@ -244,7 +244,8 @@ describe('during a run', () => {
     'a reconciliation does not undo a delete that has had its check (%s)',
     async (flag) => {
       const scene = flux();
-      const later = fromFlux('Secret', 'shop', revisionName('other', 1));
+      const later = fromFlux('Secret', 'shop', revisionName('later', 1));
+      scene.old.metadata.creationTimestamp = '2020-01-01T00:00:00Z';
       const cluster = Object.assign(new MemoryCluster([scene.old, later, scene.current, scene.deployer]), {
         pace: { partBytes: 1, batchSize: 1 },
       });

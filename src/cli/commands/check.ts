@@ -6,7 +6,7 @@ import { Failure } from '../../util/failure.ts';
 import { someOf } from '../../util/text.ts';
 import { breakageItems, nothingBroken, showBreakages, unreadKindWarnings } from '../render/breakages.ts';
 import type { Invocation, Report } from './invocation.ts';
-import { placeOf, readFirst, traceMissing, spansNamespaces, type FirstScan } from './read.ts';
+import { placeOf, readFirst, spansNamespaces, traceMissing, type FirstScan } from './read.ts';
 
 /** Finds the pods, workloads and rollbacks that need an object which does not exist, and how to get it back. */
 export async function check(invocation: Invocation): Promise<Report> {

@@ -1,5 +1,5 @@
 import { configNameOf, idOf, kindAndName, resourceOf, type ConfigName } from '../../model/names.ts';
-import type { Selection } from '../../model/plan.ts';
+import { isUnused, type Selection } from '../../model/plan.ts';
 import { referencesTo, type Snapshot } from '../../model/snapshot.ts';
 import { generatedFrom } from '../../plan/broken.ts';
 import { makePlan, selectsNamespace } from '../../plan/plan.ts';
@@ -9,9 +9,8 @@ import { someOf } from '../../util/text.ts';
 import type { NamedObject } from '../flags/operands.ts';
 import { explainExisting, explainMissing } from '../render/explanation.ts';
 import { doubtsAbout, type Missing } from '../render/missing.ts';
-import { isUnused } from '../../model/plan.ts';
-import { describeForbidden } from '../render/unchecked.ts';
 import { planWarnings } from '../render/plan-warnings.ts';
+import { describeForbidden } from '../render/unchecked.ts';
 import type { Invocation, Report } from './invocation.ts';
 import { placeOf, readFirst, traceMissing, type FirstScan } from './read.ts';
 

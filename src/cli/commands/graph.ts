@@ -1,6 +1,7 @@
 import { discoverKindNames, spellsKind } from '../../cluster/api/kind-names.ts';
 import { rootOf } from '../../model/history.ts';
 import { kindAndName, type ObjectName } from '../../model/names.ts';
+import { isUnused } from '../../model/plan.ts';
 import type { Referrer } from '../../model/snapshot.ts';
 import { missingObjects } from '../../plan/broken.ts';
 import { makePlan, selectsNamespace } from '../../plan/plan.ts';
@@ -9,9 +10,8 @@ import { nearest } from '../../util/suggest.ts';
 import type { NamedWorkload } from '../flags/operands.ts';
 import { graphDot, graphTree } from '../render/graph-tree.ts';
 import { leavesOf, referrersOf, viewOf, type Leaf } from '../render/graph-view.ts';
-import { isUnused } from '../../model/plan.ts';
-import { describeForbidden } from '../render/unchecked.ts';
 import { planWarnings } from '../render/plan-warnings.ts';
+import { describeForbidden } from '../render/unchecked.ts';
 import type { Invocation, Report } from './invocation.ts';
 import { placeOf, readFirst, spansNamespaces, type FirstScan } from './read.ts';
 

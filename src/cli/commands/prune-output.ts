@@ -4,27 +4,27 @@ import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { leftOutBy } from '../../plan/plan.ts';
-import { Failure } from '../../util/failure.ts';
-import { plain, someOf } from '../../util/text.ts';
-import { commandIn, commandLine, OF_THIS_RUN, restoreCommand } from '../flags/command-line.ts';
-import { secondStoreWarnings, undoCommands, unsavedFailures } from '../render/safety-net.ts';
 import type { SweepProgress } from '../../sweep/ports.ts';
 import { groupBy } from '../../util/collections.ts';
+import { Failure } from '../../util/failure.ts';
+import { plain, someOf } from '../../util/text.ts';
 import { formatDuration } from '../../util/units.ts';
+import { commandIn, commandLine, OF_THIS_RUN, restoreCommand } from '../flags/command-line.ts';
 import { hasDeclared } from '../flags/options.ts';
 import type { Hint } from '../render/hints.ts';
 import {
   describeLoss,
   exceptionsTable,
   ownershipWarning,
-  untouchedWarning,
   skipWarnings,
+  untouchedWarning,
   withOutcome,
 } from '../render/outcomes.ts';
 import { planTable, type Layout } from '../render/plan-table.ts';
+import { secondStoreWarnings, undoCommands, unsavedFailures } from '../render/safety-net.ts';
 import { stallWarnings } from '../render/stalls.ts';
 import { summaryTable } from '../render/summary-table.ts';
-import { Terminal } from '../render/terminal.ts';
+import type { Terminal } from '../render/terminal.ts';
 import { describeCluster, describeSweep, describeTotals, unrestorableNotes } from '../render/totals.ts';
 import type { Invocation } from './invocation.ts';
 import { placeOf, spansNamespaces, type FirstScan } from './read.ts';

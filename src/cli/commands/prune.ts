@@ -13,17 +13,16 @@ import { NO_CHANGES, type SweepResult } from '../../model/outcome.ts';
 import { toDelete, type MarkChange, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { findBreakages, kindsRead, missingObjects, wasGenerated } from '../../plan/broken.ts';
-import { versionsToTouch } from '../../plan/loaded.ts';
 import { suggestFlags } from '../../plan/hints.ts';
+import { versionsToTouch } from '../../plan/loaded.ts';
 import { makePlan, selectsNamespace } from '../../plan/plan.ts';
-import { liveCluster } from '../../sweep/live-cluster.ts';
 import { recordEvents } from '../../sweep/events.ts';
+import { liveCluster } from '../../sweep/live-cluster.ts';
 import type { Sweep } from '../../sweep/ports.ts';
-import { someOf } from '../../util/text.ts';
-import type { Terminal } from '../render/terminal.ts';
 import { runSweep, tryOnServer } from '../../sweep/sweep.ts';
 import { unique } from '../../util/collections.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
+import { someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
 import { backupSettingsOf, dryRunOf, namespacesFrom } from '../flags/options.ts';
 import type { Document } from '../render/document.ts';
@@ -33,15 +32,16 @@ import { withOutcome } from '../render/outcomes.ts';
 import { planWarnings } from '../render/plan-warnings.ts';
 import { pruneDocument } from '../render/prune-document.ts';
 import { foreseenWarnings, repairItems, repairLines, showRepaired, unrepairedWarnings } from '../render/safety-net.ts';
-import { describeForbidden } from '../render/unchecked.ts';
+import type { Terminal } from '../render/terminal.ts';
 import { countByKind, describeBriefly, unrestorableNotes } from '../render/totals.ts';
+import { describeForbidden } from '../render/unchecked.ts';
 import { mayGoAhead, searchBackups, type Invocation, type Report } from './invocation.ts';
 import { describeProgress, planLines, showHints, showPlan, showPreview, showResult } from './prune-output.ts';
 import { readFirst, type FirstScan } from './read.ts';
 import { readSavedPlan, settingsOf } from './saved-plan.ts';
 
 /** What a run knows before it changes anything. */
-export interface Prepared {
+interface Prepared {
   first: FirstScan;
   plan: Plan;
   /** What an earlier run deleted, and a pod or a rollback needs now. */

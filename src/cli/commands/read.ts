@@ -1,3 +1,6 @@
+import { traceObjects, type Trace } from '../../backup/trace.ts';
+import { NAMESPACE_RESOURCE } from '../../cluster/api/namespaces.ts';
+import type { Client } from '../../cluster/http/client.ts';
 import {
   configNameOf,
   groupKindOf,
@@ -8,26 +11,23 @@ import {
   type ConfigName,
 } from '../../model/names.ts';
 import type { Policy, Selection } from '../../model/plan.ts';
+import { matches, type Selector } from '../../model/selector.ts';
+import { leftOutBy } from '../../plan/plan.ts';
+import { CONFIG_SOURCES, scanCluster, type ClusterScan, type NamespaceInfo } from '../../scan/cluster-scan.ts';
 import { scanObjects } from '../../scan/files/file-scan.ts';
-import type { Client } from '../../cluster/http/client.ts';
 import { readSavedOutput } from '../../scan/files/saved-output.ts';
 import { reachOf, type Scope } from '../../scan/scope.ts';
-import { CONFIG_SOURCES, scanCluster, type ClusterScan, type NamespaceInfo } from '../../scan/cluster-scan.ts';
 import { POD_SPEC_SOURCES } from '../../scan/sources.ts';
-import { NAMESPACE_RESOURCE } from '../../cluster/api/namespaces.ts';
-import { leftOutBy } from '../../plan/plan.ts';
-import { matches, type Selector } from '../../model/selector.ts';
-import { Failure } from '../../util/failure.ts';
-import { matchesWildcard } from '../../util/wildcard.ts';
-import { checkStrict, inputWarnings, uncheckedWarnings } from '../render/unchecked.ts';
 import { unique } from '../../util/collections.ts';
+import { Failure } from '../../util/failure.ts';
 import { stringAt, stringMapAt } from '../../util/json.ts';
 import { someOf } from '../../util/text.ts';
 import { count } from '../../util/units.ts';
+import { matchesWildcard } from '../../util/wildcard.ts';
+import { backupDirOf, skipsSecrets } from '../flags/options.ts';
 import type { Flags } from '../flags/table.ts';
 import { declaredWarnings, selectionWarnings, UNLABELED_BESIDE_BUILD } from '../render/mismatches.ts';
-import { traceObjects, type Trace } from '../../backup/trace.ts';
-import { backupDirOf, skipsSecrets } from '../flags/options.ts';
+import { checkStrict, inputWarnings, uncheckedWarnings } from '../render/unchecked.ts';
 import { searchBackups, type Invocation } from './invocation.ts';
 import { requestOf, type RunRequest } from './request.ts';
 import type { SavedPlan } from './saved-plan.ts';
@@ -38,7 +38,7 @@ export interface FirstScan extends ClusterScan {
   policy: Policy;
 }
 
-export interface ReadSettings {
+interface ReadSettings {
   /** `as-needed` reads everything too, unless there is no candidate at all. */
   depth: 'pod-specs' | 'as-needed' | 'everything';
   isDetailed?: boolean;

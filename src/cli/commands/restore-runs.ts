@@ -14,9 +14,10 @@ import { someOf } from '../../util/text.ts';
 import type { Arguments } from '../flags/argv.ts';
 import type { NamedObject } from '../flags/operands.ts';
 import { describeOrigin, inNamespace, listCommand, noBackup, onlyByName, passedOver } from '../render/backups.ts';
+import { run } from '../run.ts';
 
 /** What the user asked for, and what there is to choose from. */
-export interface Choosing {
+interface Choosing {
   args: Arguments;
   /** Without it, a restore is for all namespaces. */
   namespace?: string;

@@ -15,6 +15,7 @@ import { count } from '../../util/units.ts';
 import { backupDirOf, dryRunOf, scopeOf } from '../flags/options.ts';
 import { couldBeInSecrets, inNamespace, listCommand, runItems, showRuns } from '../render/backups.ts';
 import { manifestText, restoreDocument, restoreQuestion, restoreTable, showRestored } from '../render/restored.ts';
+import { run } from '../run.ts';
 import { mayGoAhead, searchBackups, type Invocation, type Report } from './invocation.ts';
 import { chooseRuns, type Choice } from './restore-runs.ts';
 

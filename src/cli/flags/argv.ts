@@ -16,7 +16,7 @@ import {
 } from './table.ts';
 
 /** The text of the flags that were given, by long name, without values that a later one replaced. A switch has `true` or `false`. */
-export type Given = ReadonlyMap<FlagName, readonly string[]>;
+type Given = ReadonlyMap<FlagName, readonly string[]>;
 
 export interface Arguments {
   command: Command;

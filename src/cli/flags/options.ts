@@ -1,7 +1,7 @@
 // From checked flags to the settings of each step.
 import { resolve } from 'node:path';
-import type { BackupSettings } from '../../backup/save.ts';
 import { defaultBackupDir } from '../../backup/folder.ts';
+import type { BackupSettings } from '../../backup/save.ts';
 import type { ConnectionFlags } from '../../cluster/config/target.ts';
 import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
 import type { Namespaces } from '../../model/names.ts';

@@ -10,10 +10,11 @@ import type { Arguments } from '../flags/argv.ts';
 import { commandLine, OF_THIS_RUN } from '../flags/command-line.ts';
 import type { NamedObject } from '../flags/operands.ts';
 import type { Flags } from '../flags/table.ts';
+import { run } from '../run.ts';
 import { tableLines } from './table.ts';
 import type { Terminal } from './terminal.ts';
 
-export interface RunItem {
+interface RunItem {
   run: string;
   folder?: string;
   /** The namespaces whose Secrets hold it. */

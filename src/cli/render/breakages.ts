@@ -10,15 +10,15 @@ import { referenceItem, type ReferenceItem } from './items.ts';
 import { adviceLines, adviceOn, commandFor, missingFields, type Missing, type MissingFields } from './missing.ts';
 import { describeReferrer } from './reasons.ts';
 import { tableLines } from './table.ts';
-import { Terminal } from './terminal.ts';
+import type { Terminal } from './terminal.ts';
 
-export interface Findings {
+interface Findings {
   breakages: readonly Breakage[];
   missing: readonly Missing[];
   snapshot: Snapshot;
 }
 
-export type BreakageItem = ConfigName & Pick<Breakage, 'impact'> & ReferenceItem & Partial<MissingFields>;
+type BreakageItem = ConfigName & Pick<Breakage, 'impact'> & ReferenceItem & Partial<MissingFields>;
 
 export function breakageItems({ breakages, missing, snapshot }: Findings, args: Arguments): BreakageItem[] {
   const fields = new Map(missing.map((each) => [idOf(each.object), missingFields(each, args, snapshot.now)]));

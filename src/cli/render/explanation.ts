@@ -4,19 +4,19 @@ import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
 import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
 import type { Plan, Selection, Verdict } from '../../model/plan.ts';
 import { referencesTo, type Generated, type Snapshot } from '../../model/snapshot.ts';
-import { waysToDelete, type Run } from '../../plan/hints.ts';
+import { waysToDelete, type PlanInput } from '../../plan/hints.ts';
 import { leftOutBy } from '../../plan/plan.ts';
 import { plain } from '../../util/text.ts';
 import { formatAge, formatTime } from '../../util/units.ts';
 import type { Arguments } from '../flags/argv.ts';
 import { referenceTrees } from './graph-tree.ts';
-import { flagsOf, risksOf } from './hints.ts';
+import { risksOf, spellSteps } from './hints.ts';
 import { referenceItem, verdictItem, type ReferenceItem, type VerdictItem } from './items.ts';
 import { adviceLines, adviceOn, commandFor, missingFields, type Missing, type MissingFields } from './missing.ts';
 import { paintAction } from './plan-table.ts';
 import { describeLimit, firstReason, WORDING } from './reasons.ts';
 import { tableLines } from './table.ts';
-import { Terminal } from './terminal.ts';
+import type { Terminal } from './terminal.ts';
 import { treeLines } from './tree.ts';
 
 /** Further flags that would delete an object. */
@@ -25,13 +25,13 @@ interface Way {
   risk?: string;
 }
 
-export type ExplainItem = { references: ReferenceItem[] } & (
+type ExplainItem = { references: ReferenceItem[] } & (
   | (VerdictItem & { members: string[]; goesWhen: string[]; ways: Way[] })
   | (ConfigName & { family?: string; action: 'keep'; reasons: []; noCandidate: string; ways: Way[] })
   | (ConfigName & MissingFields & { missing: true })
 );
 
-export interface Explanation {
+interface Explanation {
   item: ExplainItem;
   lines: string[];
 }
@@ -41,7 +41,7 @@ type Section = [title: string, lines: string[]];
 export function explainExisting(
   name: ConfigName,
   { verdicts }: Plan,
-  run: Run,
+  run: PlanInput,
   args: Arguments,
   { color, screenWidth = Infinity }: Terminal,
 ): Explanation {
@@ -50,7 +50,7 @@ export function explainExisting(
   const verdict = verdicts.find((each) => each.object === object);
   const { references, namedBy } = referencesOf(name, snapshot);
   const steps = object && verdict?.action !== 'delete' ? waysToDelete(object, run) : [];
-  const ways = steps.map((each) => ({ flags: flagsOf(each), risk: risksOf(each) || undefined }));
+  const ways = steps.map((each) => ({ flags: spellSteps(each), risk: risksOf(each) || undefined }));
   const waysSection: Section = [
     'These flags would delete it',
     ways.flatMap(({ flags, risk }) => [

@@ -1,5 +1,5 @@
 import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
-import { countUnlabeled, type Run, type Step, type Suggestion } from '../../plan/hints.ts';
+import { countUnlabeled, type PlanInput, type Step, type Suggestion } from '../../plan/hints.ts';
 import { gracePeriods } from '../../plan/needed.ts';
 import type { Scope } from '../../scan/scope.ts';
 import { groupBy, unique } from '../../util/collections.ts';
@@ -35,7 +35,7 @@ const RISKS: Record<string, string> = {
 /** The safest first. */
 export function describeHints(
   suggestions: readonly Suggestion[],
-  run: Run & { scope: Scope },
+  run: PlanInput & { scope: Scope },
   args: Arguments,
 ): Hint[] {
   const isUpperBound =
@@ -47,7 +47,7 @@ export function describeHints(
     const causes = added.flatMap((step) => causeOf(step, more, run) ?? []);
     const lenience = needsLenience && steps.some(({ flag }) => flag === 'all') ? ['--strict=false'] : [];
     return {
-      message: [...causes, `Adding ${flagsOf(added)} would delete ${amount}.`, risksOf(added)].join(' ').trim(),
+      message: [...causes, `Adding ${spellSteps(added)} would delete ${amount}.`, risksOf(added)].join(' ').trim(),
       command: commandFor(steps, args, lenience),
       count: total,
     };
@@ -55,7 +55,7 @@ export function describeHints(
 }
 
 /** Why objects stay without the flag, where the table does not show that. */
-function causeOf({ flag, value }: Step, more: number, run: Run): string | undefined {
+function causeOf({ flag, value }: Step, more: number, run: PlanInput): string | undefined {
   if (flag === 'include-unlabeled')
     return `${count(countUnlabeled(run), 'generated object lacks', 'generated objects lack')} the label ${MANAGED_LABEL}.`;
   if (flag === 'all')
@@ -63,7 +63,7 @@ function causeOf({ flag, value }: Step, more: number, run: Run): string | undefi
   return flag === 'skip-source' ? `Only ${value} keep ${more} old versions.` : undefined;
 }
 
-export function flagsOf(steps: readonly Step[]): string {
+export function spellSteps(steps: readonly Step[]): string {
   return steps.map(({ flag, value }) => (value ? `--${flag} ${value}` : `--${flag}`)).join(' ');
 }
 

@@ -5,7 +5,7 @@ import { KEEP_CODES } from '../../plan/rules.ts';
 import { unique } from '../../util/collections.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
 
-export interface RunFigures {
+interface RunFigures {
   verdicts: readonly Verdict[];
   outcomes?: SweepResult['outcomes'];
   dryRun: boolean;

@@ -1,7 +1,7 @@
 // What `check` and `explain` say of an object that does not exist: what happened to it, and how to get it back.
-import type { Trace } from '../../backup/trace.ts';
 import { timeOfRun } from '../../backup/format.ts';
 import type { DeletedObject } from '../../backup/reader.ts';
+import type { Trace } from '../../backup/trace.ts';
 import type { ConfigName } from '../../model/names.ts';
 import { plain, wrapWords } from '../../util/text.ts';
 import { formatAge, formatTime } from '../../util/units.ts';
@@ -16,7 +16,7 @@ export interface Missing extends Trace {
 }
 
 /** The sentences do not name the object, so that objects with the same story can share them. */
-export interface Advice {
+interface Advice {
   happened: string;
   remedy: string;
   /** What the remedy says to run. A script must not run it if it is for another user, or may be another cluster's. */

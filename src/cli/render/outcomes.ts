@@ -1,13 +1,13 @@
+import { TOUCHED_ANNOTATION } from '../../model/metadata-keys.ts';
 import { configNameOf, kindAndName, type ConfigName } from '../../model/names.ts';
 import type { BackupObstacle, Loss, Outcome, SweepResult } from '../../model/outcome.ts';
 import type { KeepReason, Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
-import { TOUCHED_ANNOTATION } from '../../model/metadata-keys.ts';
+import { compareText, groupBy } from '../../util/collections.ts';
+import { someOf } from '../../util/text.ts';
 import { formatTime } from '../../util/units.ts';
 import type { Arguments } from '../flags/argv.ts';
 import { kubectlCommand } from '../flags/command-line.ts';
-import { compareText, groupBy } from '../../util/collections.ts';
-import { someOf } from '../../util/text.ts';
 import type { Layout } from './plan-table.ts';
 import { describeReason } from './reasons.ts';
 import { objectColumns, tableLines } from './table.ts';

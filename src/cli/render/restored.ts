@@ -1,6 +1,5 @@
 // The preview and the result of `restore`.
-import type { Availability, DeletedObject } from '../../backup/reader.ts';
-import type { Run } from '../../backup/reader.ts';
+import type { Availability, DeletedObject, Run } from '../../backup/reader.ts';
 import type { RestoreOutcome } from '../../backup/restore.ts';
 import type { Target } from '../../cluster/config/target.ts';
 import { KEEP_KEY } from '../../model/metadata-keys.ts';
@@ -14,10 +13,10 @@ import { count } from '../../util/units.ts';
 import type { Document } from './document.ts';
 import { ownershipWarning } from './outcomes.ts';
 import { objectColumns, tableLines } from './table.ts';
-import { Terminal } from './terminal.ts';
+import type { Terminal } from './terminal.ts';
 import { countByKind, describeCluster } from './totals.ts';
 
-export interface RestoreItem extends ConfigName {
+interface RestoreItem extends ConfigName {
   run: string;
   availability: Availability;
   outcome?: RestoreOutcome['code'] | 'skipped';

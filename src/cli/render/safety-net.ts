@@ -9,6 +9,7 @@ import { Failure } from '../../util/failure.ts';
 import { someOf } from '../../util/text.ts';
 import type { Arguments } from '../flags/argv.ts';
 import { commandIn, OF_THIS_RUN, restoreCommand } from '../flags/command-line.ts';
+import { run } from '../run.ts';
 import { describeObstacle, ownershipWarning } from './outcomes.ts';
 import { objectColumns, tableLines } from './table.ts';
 import type { Terminal } from './terminal.ts';
@@ -92,7 +93,7 @@ export function repairLines(repairs: readonly DeletedObject[]): string[] {
   );
 }
 
-export interface RepairItem extends ConfigName {
+interface RepairItem extends ConfigName {
   run: string;
   outcome?: RestoreOutcome['code'] | 'skipped';
 }

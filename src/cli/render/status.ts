@@ -17,7 +17,7 @@ interface Problem {
   command: string;
 }
 
-export interface NamespaceItem {
+interface NamespaceItem {
   namespace: string;
   versions: number;
   marked: number;
@@ -76,7 +76,7 @@ export function namespaceItem(
   return { ...figures, problems };
 }
 
-export interface CronJobItem {
+interface CronJobItem {
   namespace: string;
   name: string;
   suspended: boolean;
@@ -112,7 +112,7 @@ export function cronJobItem(cronJob: CronJobState, now: number, args: Arguments)
   };
 }
 
-export interface Status {
+interface Status {
   items: readonly NamespaceItem[];
   cronJobs: readonly CronJobItem[];
   /** What the user may not read. */

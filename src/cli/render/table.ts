@@ -3,7 +3,7 @@ import widthOf from 'string-width';
 import { chunks } from '../../util/collections.ts';
 import { plain, wrapWords } from '../../util/text.ts';
 
-export interface Column<Row> {
+interface Column<Row> {
   header: string;
   text: (row: Row) => string;
   paint?: (text: string, row: Row) => string;

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { Chalk, type ChalkInstance } from 'chalk';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { chunks } from '../../util/collections.ts';
-import { Failure, messageOf, DetailedFailure } from '../../util/failure.ts';
+import { DetailedFailure, Failure, messageOf } from '../../util/failure.ts';
 import type { Host, Output } from '../../util/host.ts';
 import { plain, wrapWords } from '../../util/text.ts';
 import { unlessAborted } from '../../util/waiting.ts';

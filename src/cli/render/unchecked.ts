@@ -1,8 +1,8 @@
 // What is said about the sources that a scan could not read.
 import { configNameOf, isBuiltIn, namespacesOf } from '../../model/names.ts';
 import { OTHER_NAMESPACES, type Snapshot, type Unchecked } from '../../model/snapshot.ts';
-import { NOT_IN_INPUT } from '../../scan/sources.ts';
 import type { Scope } from '../../scan/scope.ts';
+import { NOT_IN_INPUT } from '../../scan/sources.ts';
 import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
 import { someOf } from '../../util/text.ts';

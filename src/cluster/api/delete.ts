@@ -1,7 +1,7 @@
 import type { V1DeleteOptions } from '@kubernetes/client-node';
 import type { Outcome } from '../../model/outcome.ts';
 import type { Generated } from '../../model/snapshot.ts';
-import { Client } from '../http/client.ts';
+import type { Client } from '../http/client.ts';
 import { isNamespaceTrouble, RequestError } from '../http/request-error.ts';
 import { configPath } from './resources.ts';
 

@@ -1,11 +1,11 @@
 import pMap from 'p-map';
 import { arrayAt, at, stringAt, stringsAt, type JsonObject } from '../../util/json.ts';
-import { Client } from '../http/client.ts';
+import type { Client } from '../http/client.ts';
 import { explained, RequestError, unexpectedAnswer } from '../http/request-error.ts';
-import { resourceName, type Resource } from './resources.ts';
 import { MAX_IN_FLIGHT } from '../http/transport.ts';
+import { resourceName, type Resource } from './resources.ts';
 
-export interface Discovery {
+interface Discovery {
   resources: Resource[];
   /** Groups with a version whose kinds are not known. A stale one has no error. */
   broken: { group: string; error?: RequestError }[];

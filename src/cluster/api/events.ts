@@ -3,7 +3,7 @@ import { CONFIG_KINDS, type ConfigName } from '../../model/names.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { at, stringAt, type JsonObject } from '../../util/json.ts';
 import { count, formatTime, parseTime } from '../../util/units.ts';
-import { Client } from '../http/client.ts';
+import type { Client } from '../http/client.ts';
 import { RequestError } from '../http/request-error.ts';
 import { listIn } from './namespaces.ts';
 import { collectionPath, coreResource } from './resources.ts';
@@ -12,7 +12,7 @@ const REASON = 'ConfigPruned';
 const RUN_ANNOTATION = 'cfg-gc/run';
 const IN_CLUSTER_ANNOTATION = 'cfg-gc/backup-in-cluster';
 
-export interface Pruned {
+interface Pruned {
   /** The member that the Event is about, so that `kubectl describe` shows it there. */
   subject: Generated;
   deleted: readonly Generated[];

@@ -1,10 +1,10 @@
 // The ways in which kubectl lets people spell a kind: `deploy`, `deployments`, `Deployment.v1.apps`.
 import { resourceOf, type GroupKind } from '../../model/names.ts';
 import { arrayAt, stringAt, stringsAt } from '../../util/json.ts';
-import { Client } from '../http/client.ts';
+import type { Client } from '../http/client.ts';
 import { RequestError } from '../http/request-error.ts';
 
-export interface KindNames extends GroupKind {
+interface KindNames extends GroupKind {
   names: readonly string[];
 }
 

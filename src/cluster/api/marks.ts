@@ -14,7 +14,7 @@ import { sum } from '../../util/collections.ts';
 import { arrayAt, at, isObject, objectAt, parseJson, stringAt, type JsonObject } from '../../util/json.ts';
 import { formatTime, parseTime } from '../../util/units.ts';
 import { pause } from '../../util/waiting.ts';
-import { Client } from '../http/client.ts';
+import type { Client } from '../http/client.ts';
 import { isNamespaceTrouble, RequestError } from '../http/request-error.ts';
 import { configPath } from './resources.ts';
 

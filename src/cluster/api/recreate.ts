@@ -7,10 +7,10 @@ import {
 import type { ConfigName } from '../../model/names.ts';
 import { messageOf } from '../../util/failure.ts';
 import { at, objectAt, stringAt, type JsonObject } from '../../util/json.ts';
-import { Client } from '../http/client.ts';
+import type { Client } from '../http/client.ts';
+import { RequestError } from '../http/request-error.ts';
 import { list } from './list.ts';
 import { fitsInAnnotations, withoutMark } from './marks.ts';
-import { RequestError } from '../http/request-error.ts';
 import { collectionPath, configPath, coreResource } from './resources.ts';
 
 export interface Recreation {

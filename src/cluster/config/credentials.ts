@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 // The package's main entry also loads a class for each API, which takes longer than a small run.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import type { Host } from '../../util/host.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
+import type { Host } from '../../util/host.ts';
 import { stringAt, type JsonObject } from '../../util/json.ts';
 import { runExecPlugin } from './exec-plugin.ts';
 import type { User } from './schema.ts';

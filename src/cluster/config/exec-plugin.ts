@@ -1,13 +1,13 @@
 import { spawn } from 'node:child_process';
 import { normalize } from 'node:path';
 import which from 'which';
-import type { Host } from '../../util/host.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
+import type { Host } from '../../util/host.ts';
 import { at, parseJson, stringAt, type JsonObject } from '../../util/json.ts';
 import { inKubeFolder, readDocuments } from './kubeconfig-files.ts';
 import { decode, KUBERC, type Exec } from './schema.ts';
 
-export interface ExecCredential {
+interface ExecCredential {
   token?: string;
   cert?: string;
   key?: string;

@@ -5,10 +5,10 @@ import { decodeText, parseDocuments } from '../../util/documents.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import { isObject } from '../../util/json.ts';
-import { decode, KUBECONFIG, type Cluster, type Context, type User } from './schema.ts';
+import { decode, KUBECONFIG, type ClusterEntry, type Context, type User } from './schema.ts';
 
-export interface Kubeconfig {
-  cluster: Map<string, Cluster>;
+interface Kubeconfig {
+  cluster: Map<string, ClusterEntry>;
   user: Map<string, User>;
   context: Map<string, Context>;
   currentContext: string;

@@ -107,7 +107,7 @@ export const KUBERC = fields({
   credentialPluginAllowlist: listOf(fields({ name: text, command: text })),
 });
 
-export type Cluster = v.InferOutput<typeof CLUSTER>;
+export type ClusterEntry = v.InferOutput<typeof CLUSTER>;
 export type User = v.InferOutput<typeof USER>;
 export type Exec = v.InferOutput<typeof EXEC>;
 export type Context = v.InferOutput<typeof CONTEXT>;

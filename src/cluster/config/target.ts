@@ -1,17 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import type { Environment, Host } from '../../util/host.ts';
 import { Failure } from '../../util/failure.ts';
+import type { Environment, Host } from '../../util/host.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { loadKubeconfig } from './kubeconfig-files.ts';
-import { CLUSTER, decode, USER, type Cluster, type User } from './schema.ts';
+import { CLUSTER, decode, USER, type ClusterEntry, type User } from './schema.ts';
 
 /** kubectl's connection flags. `cluster` and `user` entries override fields of the same name in the kubeconfig. */
 export interface ConnectionFlags {
   kubeconfig?: string;
   kuberc?: string;
   names: { context?: string; cluster?: string; user?: string };
-  cluster: Partial<Cluster>;
+  cluster: Partial<ClusterEntry>;
   user: Partial<User>;
   requestTimeout: number;
 }
@@ -22,7 +22,7 @@ export interface Target {
   context?: string;
   server: URL;
   namespace: string;
-  cluster: Cluster;
+  cluster: ClusterEntry;
   user: User;
   /** The value of `--kuberc`. */
   kuberc?: string;
@@ -101,7 +101,7 @@ function refuseConflicts(settings: JsonObject): void {
 
 function podSettings(
   env: Environment,
-): { context: string; namespace: string; cluster: Partial<Cluster>; user: Partial<User> } | undefined {
+): { context: string; namespace: string; cluster: Partial<ClusterEntry>; user: Partial<User> } | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   if (!host || !port || !existsSync(`${SERVICE_ACCOUNT}/token`)) return undefined;
   const namespaceFile = `${SERVICE_ACCOUNT}/namespace`;

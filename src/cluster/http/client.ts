@@ -7,13 +7,13 @@ import { formatDuration } from '../../util/units.ts';
 import { VERSION } from '../../util/version.ts';
 import { pause, unlessAborted } from '../../util/waiting.ts';
 import { loadCredentials, type Credentials } from '../config/credentials.ts';
+import { resolveTarget, serverName, type ConnectionFlags, type Target } from '../config/target.ts';
 import { Login } from './login.ts';
 import { isLoopback } from './proxy.ts';
 import { connectionFault, hasStatus, refusal, RequestError, unexpectedAnswer } from './request-error.ts';
-import { resolveTarget, serverName, type ConnectionFlags, type Target } from '../config/target.ts';
 import { Deadline, Transport } from './transport.ts';
 
-export interface Request {
+export interface ApiRequest {
   method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   path: string;
   /** Gives a path that asks for less, to try after a timeout. */
@@ -25,7 +25,7 @@ export interface Request {
 }
 
 /** Takes a successful answer's body, once for each attempt. */
-export type Reader<T> = (body: AsyncIterable<Buffer>) => Promise<T>;
+type Reader<T> = (body: AsyncIterable<Buffer>) => Promise<T>;
 
 /** What tells one cluster from another. */
 export interface ClusterIdentity {
@@ -93,7 +93,7 @@ export class Client {
   }
 
   /** An answer of any other kind than these is a failure, whatever its status. */
-  json(request: Request, ...kinds: string[]): Promise<JsonObject> {
+  json(request: ApiRequest, ...kinds: string[]): Promise<JsonObject> {
     return this.send(request, async (body) => {
       const answer = parseJson(await textOf(body));
       if (isObject(answer) && kinds.includes(stringAt(answer, 'kind') ?? '') && answer.status !== 'Failure')
@@ -102,7 +102,7 @@ export class Client {
     });
   }
 
-  async send<T>(request: Request, read: Reader<T>): Promise<T> {
+  async send<T>(request: ApiRequest, read: Reader<T>): Promise<T> {
     const { method = 'GET', signal } = request;
     const isWrite = method !== 'GET';
     const failures: RequestError[] = [];
@@ -138,7 +138,7 @@ export class Client {
     for (const transport of this.transports.values()) transport.close();
   }
 
-  private async attempt<T>(credentials: Credentials, request: Request, read: Reader<T>): Promise<T> {
+  private async attempt<T>(credentials: Credentials, request: ApiRequest, read: Reader<T>): Promise<T> {
     const { method = 'GET', path, signal } = request;
     const { server } = this.target;
     const headers = {

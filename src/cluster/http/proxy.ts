@@ -1,6 +1,6 @@
 import { BlockList, isIP } from 'node:net';
-import type { Environment } from '../../util/host.ts';
 import { Failure } from '../../util/failure.ts';
+import type { Environment } from '../../util/host.ts';
 
 /**
  * The proxy that kubectl would use. These are Go's rules, which npm's libraries do not follow:

@@ -1,7 +1,7 @@
 import { STATUS_CODES, type IncomingHttpHeaders } from 'node:http';
+import { freePlacesInRefusal } from '../../model/quota.ts';
 import { codeOf, Failure, messageOf } from '../../util/failure.ts';
 import { arrayAt, at, parseJson, stringAt } from '../../util/json.ts';
-import { freePlacesInRefusal } from '../../model/quota.ts';
 
 /** A request that failed. The message is the cause alone; callers say what was being done. */
 export class RequestError extends Failure {

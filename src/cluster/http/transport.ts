@@ -1,8 +1,8 @@
 import http, { STATUS_CODES, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { isIP } from 'node:net';
-import { pipeline, type Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
+import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
@@ -15,7 +15,7 @@ import { connectionFault, RequestError } from './request-error.ts';
 /** The most requests that are ever in flight, and so the most connections. */
 export const MAX_IN_FLIGHT = 32;
 
-export interface Exchange {
+interface Exchange {
   method: string;
   path: string;
   headers: Credentials['headers'];
@@ -25,7 +25,7 @@ export interface Exchange {
   onConnected: () => void;
 }
 
-export interface Answer {
+interface Answer {
   status: number;
   headers: IncomingMessage['headers'];
   body: Readable;
@@ -130,7 +130,7 @@ const REPEAT_THE_REQUEST = [307, 308];
 const ESSENTIAL_PARAMETERS = ['dryRun', 'labelSelector', 'fieldSelector', 'continue'];
 
 /** One request in a chain of redirects. */
-export interface Hop {
+interface Hop {
   url: URL;
   /** The redirects that led here. */
   count: number;

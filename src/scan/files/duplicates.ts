@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { strongestOf } from '../../model/keep-settings.ts';
 import { matches, type Labels, type Selector } from '../../model/selector.ts';
 import type { Generated } from '../../model/snapshot.ts';
-import { strongestOf } from '../../model/keep-settings.ts';
 import { groupBy } from '../../util/collections.ts';
 
 /**

@@ -12,13 +12,13 @@ import type { Snapshot, Unchecked } from '../../model/snapshot.ts';
 import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
 import type { JsonObject } from '../../util/json.ts';
-import { mergeDuplicates } from './duplicates.ts';
 import { placed, type Placed } from '../placement.ts';
-import type { SavedOutput } from './saved-output.ts';
 import { skippedBy, skippedSecrets, type Scope } from '../scope.ts';
-import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong } from '../snapshot-builder.ts';
 import { buildSnapshot } from '../snapshot.ts';
+import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong } from '../snapshot-builder.ts';
 import { covers, isIgnored, NOT_IN_INPUT, REQUIRED_SOURCES, skippedSource } from '../sources.ts';
+import { mergeDuplicates } from './duplicates.ts';
+import type { SavedOutput } from './saved-output.ts';
 
 /** The same snapshot as a cluster would give, from objects that were saved. */
 export function scanObjects(

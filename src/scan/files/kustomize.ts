@@ -6,7 +6,7 @@ import { shellWord } from '../../util/text.ts';
 
 const MAX_BUILD_MIB = 256;
 
-export interface Build {
+interface Build {
   manifests: Buffer;
   /** What kustomize said although it succeeded. */
   warnings: string[];
