@@ -9,15 +9,8 @@ import { readRun, runNames } from './folder.ts';
 import { FILES, FORMAT_VERSION, timeOfRun } from './format.ts';
 import { withOrigins } from './origin.ts';
 import { contentsOf, runFrom, type DeletedObject, type Run } from './reader.ts';
-import {
-  filesIn,
-  MOST_PART_BYTES,
-  PACKED_ENTRIES,
-  parseKey,
-  unpack,
-  type BackupSecret,
-  type StoredFile,
-} from './secret-layout.ts';
+import { filesIn, MOST_PART_BYTES, PACKED_ENTRIES, parseKey, unpack } from './secret-layout.ts';
+import type { BackupSecret, StoredFile } from './secret-layout.ts';
 import { fetchFile, listBackupSecrets } from './secret-store.ts';
 
 /** How far the clocks of two API servers may be apart. */

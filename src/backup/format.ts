@@ -3,7 +3,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import type { ClusterIdentity } from '../cluster/http/client.ts';
 import { CONFIG_KINDS, type ConfigName } from '../model/names.ts';
 import { at, isObject, parseJson, stringAt, type JsonObject } from '../util/json.ts';
-import { formatTime, parseTime } from '../util/units.ts';
+import { formatTime, parseTime } from '../util/text.ts';
 
 /** Every version that was ever released must stay readable; each has a fixture among the tests. */
 export const FORMAT_VERSION = 1;

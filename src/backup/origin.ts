@@ -1,8 +1,8 @@
 // Which cluster a backup in a folder is from. A CronJob knows the API server by another URL than the person who
 // restores, and two clusters can have one URL, as they do behind `kubectl proxy`.
 import { setMaxListeners } from 'node:events';
+import { coreResource } from '../cluster/api/list.ts';
 import { listIn, readNamespaces, type Coverage } from '../cluster/api/namespaces.ts';
-import { coreResource } from '../cluster/api/resources.ts';
 import type { Client, ClusterIdentity } from '../cluster/http/client.ts';
 import { unique } from '../util/collections.ts';
 import { stringAt, type JsonObject } from '../util/json.ts';

@@ -1,10 +1,10 @@
 // Makes sense of a run's files, whichever store they come from, and of as much as is whole.
-import { BACKUP_TYPE } from '../model/metadata-keys.ts';
+import { BACKUP_TYPE } from '../model/metadata.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
 import { protectedTypeOf } from '../tools/markers.ts';
 import { codeOf, messageOf } from '../util/failure.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringsAt, type JsonObject } from '../util/json.ts';
-import { formatBytes } from '../util/units.ts';
+import { formatBytes } from '../util/text.ts';
 import type { Decrypt } from './encryption.ts';
 import { configNameIn, decodeEntry, FILES, FORMAT_VERSION, parseExpiry, type Entry, type Manifest } from './format.ts';
 

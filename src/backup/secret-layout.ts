@@ -2,12 +2,11 @@
 import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { brotliCompressSync, constants, createBrotliDecompress } from 'node:zlib';
-import { keepSettingsIn } from '../model/keep-settings.ts';
-import { BACKUP_LABEL, BACKUP_TYPE } from '../model/metadata-keys.ts';
+import { BACKUP_LABEL, BACKUP_TYPE, keepSettingsIn } from '../model/metadata.ts';
 import { groupBy } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { arrayAt, objectAt, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
-import { formatBytes, parseTime } from '../util/units.ts';
+import { formatBytes, parseTime } from '../util/text.ts';
 import { FILES, FORMAT_VERSION, parseExpiry, timeOfRun } from './format.ts';
 import { LACKS_PIECE } from './reader.ts';
 

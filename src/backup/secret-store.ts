@@ -2,12 +2,11 @@
 // Every change names the version that it was planned on, so where two runs meet, one of them reads again and neither
 // loses the other's keys.
 import { readFreePlaces } from '../cluster/api/access.ts';
-import { list } from '../cluster/api/list.ts';
+import { collectionPath, configPath, coreResource, list } from '../cluster/api/list.ts';
 import { listIn, type Coverage, type Where } from '../cluster/api/namespaces.ts';
-import { collectionPath, configPath, coreResource } from '../cluster/api/resources.ts';
 import type { ApiRequest, Client } from '../cluster/http/client.ts';
 import { hasStatus } from '../cluster/http/request-error.ts';
-import { BACKUP_LABEL, BACKUP_TYPE } from '../model/metadata-keys.ts';
+import { BACKUP_LABEL, BACKUP_TYPE } from '../model/metadata.ts';
 import { includesNamespace, type Namespaces } from '../model/names.ts';
 import { chunks, groupBy, sum } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';

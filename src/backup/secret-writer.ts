@@ -2,7 +2,7 @@
 import { brotliDecompressSync } from 'node:zlib';
 import type { Client } from '../cluster/http/client.ts';
 import { hasStatus, RequestError } from '../cluster/http/request-error.ts';
-import { BACKUP_LABEL } from '../model/metadata-keys.ts';
+import { BACKUP_LABEL } from '../model/metadata.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
 import type { BackupObstacle } from '../model/outcome.ts';
 import type { Clock, Copy } from '../sweep/ports.ts';

@@ -1,14 +1,13 @@
 import { runNames } from '../backup/folder.ts';
-import { list } from '../cluster/api/list.ts';
-import { coreResource } from '../cluster/api/resources.ts';
+import { coreResource, list } from '../cluster/api/list.ts';
 import { loadKubeconfig } from '../cluster/config/kubeconfig-files.ts';
 import { Client } from '../cluster/http/client.ts';
 import type { Host } from '../util/host.ts';
 import { stringAt } from '../util/json.ts';
 import { plain } from '../util/text.ts';
-import { parseArguments } from './flags/argv.ts';
 import { SUBCOMMANDS } from './flags/help.ts';
-import { backupDirOf, connectionOf } from './flags/options.ts';
+import { parseArguments } from './flags/parse.ts';
+import { backupDirOf, connectionOf } from './flags/settings.ts';
 import { COMMANDS, FLAGS, flagsOf, needsValue, type Flag, type Flags } from './flags/table.ts';
 
 /** The last line tells the shell whether it may offer file names as well. */

@@ -1,28 +1,25 @@
 import { writeFileSync } from 'node:fs';
 import { serverName } from '../cluster/config/target.ts';
-import { Client } from '../cluster/http/client.ts';
-import { REAL_PACE } from '../sweep/live-cluster.ts';
+import { Client, VERSION } from '../cluster/http/client.ts';
+import { REAL_PACE } from '../sweep/cluster.ts';
 import type { Pace } from '../sweep/ports.ts';
 import { codeOf, Failure } from '../util/failure.ts';
 import type { Host } from '../util/host.ts';
-import { formatDuration, LONGEST_TIMER } from '../util/units.ts';
-import { VERSION } from '../util/version.ts';
-import { check } from './commands/check.ts';
-import { explain } from './commands/explain.ts';
-import { graph } from './commands/graph.ts';
-import type { Invocation, Report } from './commands/invocation.ts';
-import { prune } from './commands/prune.ts';
-import { restore } from './commands/restore.ts';
-import { status } from './commands/status.ts';
+import { formatDuration, LONGEST_TIMER } from '../util/text.ts';
+import { check } from './check/check.ts';
 import { complete } from './complete.ts';
-import { parseArguments } from './flags/argv.ts';
-import { checkConflicts } from './flags/conflicts.ts';
+import { explain } from './explain/explain.ts';
 import { helpFor, optionsFor } from './flags/help.ts';
-import { parseOperands, parseOptionsOperands } from './flags/operands.ts';
-import { connectionOf, dryRunOf } from './flags/options.ts';
+import { parseArguments, parseOperands, parseOptionsOperands } from './flags/parse.ts';
+import { checkConflicts, connectionOf, dryRunOf } from './flags/settings.ts';
 import type { Command, Flags } from './flags/table.ts';
-import { terminationMessage } from './render/status.ts';
-import { Terminal } from './render/terminal.ts';
+import { graph } from './graph/graph.ts';
+import type { Invocation, Report } from './invocation.ts';
+import { Terminal } from './output/terminal.ts';
+import { prune } from './prune/prune.ts';
+import { restore } from './restore/restore.ts';
+import { terminationMessage } from './status/render.ts';
+import { status } from './status/status.ts';
 
 const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
   prune,

@@ -1,7 +1,6 @@
-import type { DeclaredBuild } from './deployment.ts';
 import type { ConfigKind, ConfigName, Namespaces, ObjectName } from './names.ts';
 import type { Selector } from './selector.ts';
-import type { Generated, Ownership, ProtectedType, Reference, Referrer } from './snapshot.ts';
+import type { DeclaredBuild, Generated, Ownership, ProtectedType, Reference, Referrer } from './snapshot.ts';
 
 /** Which generated objects are candidates. Each field only narrows. */
 export interface Selection {

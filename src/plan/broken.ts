@@ -1,9 +1,9 @@
-import { isIdleHistory, isLatestRevision, rootOf } from '../model/history.ts';
 import { configNameOf, idOf, resourceOf, type ConfigKind, type ConfigName } from '../model/names.ts';
 import type { Selection } from '../model/plan.ts';
-import { referencesTo, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { isIdleHistory, isLatestRevision, referencesTo, rootOf } from '../model/snapshot.ts';
+import type { Reference, Snapshot } from '../model/snapshot.ts';
 import { compareText } from '../util/collections.ts';
-import { matchesWildcard } from '../util/wildcard.ts';
+import { matchesWildcard } from '../util/text.ts';
 import { baseIdOf } from './families.ts';
 import { selectsNamespace } from './plan.ts';
 import type { Scheme } from './schemes.ts';

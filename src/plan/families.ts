@@ -1,9 +1,8 @@
 // A family is the versions of one generator. Two teams may both call theirs `config`, so a base name is not enough.
-import { workloadOf } from '../model/history.ts';
-import type { KeepSettings } from '../model/keep-settings.ts';
+import type { KeepSettings } from '../model/metadata.ts';
 import { idOf, type ObjectName } from '../model/names.ts';
 import type { Family, Limit, Pin, Policy, Unread } from '../model/plan.ts';
-import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { referencesTo, workloadOf, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { append, compareText, groupBy, unique } from '../util/collections.ts';
 import { guessLoadingLabel } from './loaded.ts';
 

@@ -1,12 +1,5 @@
-import {
-  toDelete,
-  type Family,
-  type GracePeriod,
-  type KeepReason,
-  type MentionGraph,
-  type Policy,
-  type Verdict,
-} from '../model/plan.ts';
+import { toDelete } from '../model/plan.ts';
+import type { Family, GracePeriod, KeepReason, MentionGraph, Policy, Verdict } from '../model/plan.ts';
 import { isDeclared, referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { unique } from '../util/collections.ts';
 import { familiesOf } from './families.ts';

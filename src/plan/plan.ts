@@ -1,20 +1,10 @@
 import { includesNamespace, resourceOf } from '../model/names.ts';
-import {
-  isUnused,
-  sharesItsSecond,
-  toDelete,
-  type Dropped,
-  type MarkChange,
-  type MentionGraph,
-  type Plan,
-  type Policy,
-  type Selection,
-  type Verdict,
-} from '../model/plan.ts';
+import { isUnused, sharesItsSecond, toDelete } from '../model/plan.ts';
+import type { Dropped, MarkChange, MentionGraph, Plan, Policy, Selection, Verdict } from '../model/plan.ts';
 import { matches } from '../model/selector.ts';
 import type { Generated, Snapshot } from '../model/snapshot.ts';
 import { groupBy } from '../util/collections.ts';
-import { matchesWildcard } from '../util/wildcard.ts';
+import { matchesWildcard } from '../util/text.ts';
 import { baseIdOf, newestFirst, splitByGenerator } from './families.ts';
 import { groupsOf, mentionGraphOf, type Group } from './mention-graph.ts';
 import { gracePeriods, judge } from './needed.ts';

@@ -1,13 +1,12 @@
 // `--delete-retired` does what the deploying tool's own prune would have done. It takes evidence, and never a guess.
-import type { Claim, DeclaredBuild, Deployer } from '../model/deployment.ts';
-import { isIdleHistory } from '../model/history.ts';
-import { MANAGED_LABEL } from '../model/metadata-keys.ts';
+import { MANAGED_LABEL } from '../model/metadata.ts';
 import { idOf, includesNamespace, kindAndName, objectNameOf, qualifiedKind, type ObjectName } from '../model/names.ts';
 import type { Evidence, Family, Policy } from '../model/plan.ts';
 import { matches, parseSelector } from '../model/selector.ts';
-import { isDeclared, referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { isDeclared, isIdleHistory, referencesTo } from '../model/snapshot.ts';
+import type { Claim, DeclaredBuild, Deployer, Generated, Snapshot } from '../model/snapshot.ts';
 import { groupBy } from '../util/collections.ts';
-import { matchesWildcard } from '../util/wildcard.ts';
+import { matchesWildcard } from '../util/text.ts';
 import { baseIdOf, newestFirst } from './families.ts';
 import { loaderOf, unusualLabelAmong } from './loaded.ts';
 

@@ -1,7 +1,7 @@
-import { isIdleHistory } from '../model/history.ts';
 import { idOf } from '../model/names.ts';
 import type { DeleteReason, Evidence, Family, KeepCode, KeepReason, Limit, Policy, Verdict } from '../model/plan.ts';
-import { isDeclared, OTHER_NAMESPACES, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
+import { isDeclared, isIdleHistory, OTHER_NAMESPACES } from '../model/snapshot.ts';
+import type { Generated, Reference, Snapshot } from '../model/snapshot.ts';
 import { isChosen } from './families.ts';
 import { loaderOf } from './loaded.ts';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
+import { LAST_APPLIED_ANNOTATION } from '../model/metadata.ts';
 import type { ConfigKind } from '../model/names.ts';
 import { compareText, unique } from '../util/collections.ts';
 import { at, objectAt, parseJson, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';

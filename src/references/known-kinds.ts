@@ -1,8 +1,7 @@
 import type { V1Ingress, V1PersistentVolumeSpec, V1PodSpec, V1ServiceAccount } from '@kubernetes/client-node';
-import { formatPath, type FieldPath } from '../model/field-path.ts';
 import { qualifiedKind, type ConfigKind, type GroupKind } from '../model/names.ts';
 import type { Reference, Referrer } from '../model/snapshot.ts';
-import { at, isObject, type JsonObject } from '../util/json.ts';
+import { at, formatPath, isObject, type FieldPath, type JsonObject } from '../util/json.ts';
 
 /** A path to a name, where `*` stands for every item or key, and the kind of object that it names. */
 type FieldPattern = readonly [path: readonly string[], kind?: ConfigKind];

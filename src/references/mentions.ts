@@ -1,6 +1,5 @@
-import { formatPath, type FieldPath } from '../model/field-path.ts';
 import type { Inventory } from '../tools/deployer.ts';
-import type { JsonObject } from '../util/json.ts';
+import { formatPath, type FieldPath, type JsonObject } from '../util/json.ts';
 import { Unpacker } from './encoded-data.ts';
 
 /** A run of name characters in which the name of a generated object may stand. */

@@ -1,17 +1,8 @@
-import { formatPath } from '../model/field-path.ts';
-import {
-  CONFIG_KINDS,
-  configNameOf,
-  idOf,
-  isBuiltIn,
-  isNamespaceName,
-  qualifiedKind,
-  type ConfigKind,
-  type ConfigName,
-} from '../model/names.ts';
+import { CONFIG_KINDS, configNameOf, idOf, isBuiltIn, isNamespaceName, qualifiedKind } from '../model/names.ts';
+import type { ConfigKind, ConfigName } from '../model/names.ts';
 import type { Reference, Referrer } from '../model/snapshot.ts';
 import { append, unique } from '../util/collections.ts';
-import { objectAt, type JsonObject } from '../util/json.ts';
+import { formatPath, objectAt, type JsonObject } from '../util/json.ts';
 import type { TypedName } from './known-kinds.ts';
 import type { Summary } from './summary.ts';
 

@@ -1,14 +1,11 @@
-import type { Deployer } from '../model/deployment.ts';
-import { formatPath } from '../model/field-path.ts';
-import { keepSettingsIn, type KeepSettings } from '../model/keep-settings.ts';
-import { LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
+import { keepSettingsIn, LAST_APPLIED_ANNOTATION, type KeepSettings } from '../model/metadata.ts';
 import { configKindOf, groupKindOf, idOf, isBuiltIn, resourceOf, type GroupKind } from '../model/names.ts';
-import type { Referrer } from '../model/snapshot.ts';
+import type { Deployer, Referrer } from '../model/snapshot.ts';
 import { copyingOf, type Copying } from '../tools/copiers.ts';
 import { inventoryIn } from '../tools/inventories.ts';
 import { isHelmRelease, managerOf } from '../tools/markers.ts';
 import type { Settings } from '../tools/sidecar.ts';
-import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
+import { arrayAt, at, formatPath, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 import { decodeData, UNDECODED_RELEASE, unpackRelease } from './encoded-data.ts';
 import { knownKind, typedNamesIn, type TypedName } from './known-kinds.ts';
 import { labelConsumersIn, type FoundConsumer } from './label-consumers.ts';

@@ -1,8 +1,7 @@
 // The one scan of a cluster. A run's first read and every later one are this function, with other sources or namespaces.
 import pMap from 'p-map';
-import type { Reducer } from '../cluster/api/list.ts';
+import { coreResource, resourceName, type Reducer, type Resource } from '../cluster/api/list.ts';
 import { NAMESPACE_RESOURCE } from '../cluster/api/namespaces.ts';
-import { coreResource, resourceName, type Resource } from '../cluster/api/resources.ts';
 import type { Client } from '../cluster/http/client.ts';
 import { MAX_IN_FLIGHT } from '../cluster/http/transport.ts';
 import {
@@ -12,9 +11,8 @@ import {
   isBuiltIn,
   namespacesOf,
   qualifiedKind,
-  type ConfigKind,
-  type Namespaces,
 } from '../model/names.ts';
+import type { ConfigKind, Namespaces } from '../model/names.ts';
 import type { Labels } from '../model/selector.ts';
 import type { Reading } from '../model/snapshot.ts';
 import { isHelmRelease } from '../tools/markers.ts';

@@ -1,6 +1,5 @@
-import type { DeclaredBuild } from '../model/deployment.ts';
 import { configKindOf, configNameOf, idOf, kindAndName, type ConfigName } from '../model/names.ts';
-import type { Generated, Reference, Referrer, Snapshot } from '../model/snapshot.ts';
+import type { DeclaredBuild, Generated, Reference, Referrer, Snapshot } from '../model/snapshot.ts';
 import { baseIdOf } from '../plan/families.ts';
 import { endingsOf, type Scheme } from '../plan/schemes.ts';
 import type { TypedName } from '../references/known-kinds.ts';
@@ -10,7 +9,7 @@ import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import type { JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
-import { isSurelyNamespaced, placed } from './placement.ts';
+import { isSurelyNamespaced, placed } from './sources.ts';
 
 /** Manifests that are meant to be in the cluster, cut down like any other object. */
 export interface Declared {

@@ -1,6 +1,6 @@
 // A re-check asks only about the objects that are going. So it drops the families that cannot bear on their verdicts as
 // they arrive, and a real run needs little more memory than a dry run (the benchmark `tenfold`).
-import type { Resource } from '../cluster/api/resources.ts';
+import type { Resource } from '../cluster/api/list.ts';
 import { isBuiltIn, namespacesOf, qualifiedKind } from '../model/names.ts';
 import { deferredIn, toDelete, type Plan } from '../model/plan.ts';
 import { isDeclared, referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';

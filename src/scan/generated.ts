@@ -1,6 +1,5 @@
 import { markOf } from '../cluster/api/marks.ts';
-import { keepSettingsIn } from '../model/keep-settings.ts';
-import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION } from '../model/metadata-keys.ts';
+import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION, keepSettingsIn } from '../model/metadata.ts';
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { hasRequiredLabel, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership } from '../model/snapshot.ts';
@@ -9,7 +8,7 @@ import { copyingOf } from '../tools/copiers.ts';
 import { appsOf, protectedTypeOf, trackingOf } from '../tools/markers.ts';
 import { sum } from '../util/collections.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
-import { parseTime } from '../util/units.ts';
+import { parseTime } from '../util/text.ts';
 
 /** What decides whether an object is generated, and whether that is verified. */
 export interface Recognition {

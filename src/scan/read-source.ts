@@ -1,16 +1,9 @@
 // Which sources a cluster has, reading one, and saying what could not be read.
 import { isDeepStrictEqual } from 'node:util';
 import { discover } from '../cluster/api/discovery.ts';
-import { list, type ListOptions, type Reducer } from '../cluster/api/list.ts';
-import {
-  NAMESPACE_RESOURCE,
-  onlyIn,
-  readInNamespaces,
-  readNamespaces,
-  type Coverage,
-  type Where,
-} from '../cluster/api/namespaces.ts';
-import { resourceName, type Resource } from '../cluster/api/resources.ts';
+import { list, resourceName, type ListOptions, type Reducer, type Resource } from '../cluster/api/list.ts';
+import { NAMESPACE_RESOURCE, onlyIn, readInNamespaces, readNamespaces } from '../cluster/api/namespaces.ts';
+import type { Coverage, Where } from '../cluster/api/namespaces.ts';
 import type { Client } from '../cluster/http/client.ts';
 import { explained, hasStatus, refusal, RequestError, UNCHECKED_STATUSES } from '../cluster/http/request-error.ts';
 import { configKindOf, isBuiltIn, qualifiedKind, type Namespaces } from '../model/names.ts';

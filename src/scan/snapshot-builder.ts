@@ -1,28 +1,14 @@
 // Every origin of objects becomes a snapshot in the same three steps: `configReader` learns the names of the
 // ConfigMaps and Secrets, `searcherFor` looks for these names in every object, and `snapshot.ts` joins the results.
-import type { Tracking } from '../model/deployment.ts';
-import { BACKUP_TYPE } from '../model/metadata-keys.ts';
-import {
-  configNameOf,
-  idOf,
-  objectNameOf,
-  qualifiedKind,
-  type ConfigKind,
-  type ConfigName,
-  type GroupKind,
-  type ObjectName,
-} from '../model/names.ts';
+import { BACKUP_TYPE } from '../model/metadata.ts';
+import { configNameOf, idOf, objectNameOf, qualifiedKind } from '../model/names.ts';
+import type { ConfigKind, ConfigName, GroupKind, ObjectName } from '../model/names.ts';
 import { hasRequiredLabel, type Labels } from '../model/selector.ts';
-import { isSameVersion, type Generated, type Reference, type Referrer, type Snapshot } from '../model/snapshot.ts';
+import { isSameVersion } from '../model/snapshot.ts';
+import type { Generated, Reference, Referrer, Snapshot, Tracking } from '../model/snapshot.ts';
 import { endingsOf } from '../plan/schemes.ts';
-import {
-  danglingReferencesIn,
-  NameIndex,
-  referencesIn,
-  sourceLabelsOf,
-  sourcesOf,
-  type SourceLabel,
-} from '../references/resolve.ts';
+import { danglingReferencesIn, NameIndex, referencesIn, sourceLabelsOf, sourcesOf } from '../references/resolve.ts';
+import type { SourceLabel } from '../references/resolve.ts';
 import { summarize, type Summary } from '../references/summary.ts';
 import { settingsIn, type Settings } from '../tools/sidecar.ts';
 import { sharing } from '../util/collections.ts';

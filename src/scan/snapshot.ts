@@ -1,16 +1,15 @@
 // The last step of `snapshot-builder.ts`: joins what was found in each object.
-import type { Deployer } from '../model/deployment.ts';
-import { workloadOf } from '../model/history.ts';
-import { strongestOf, type KeepSettings } from '../model/keep-settings.ts';
+import { strongestOf, type KeepSettings } from '../model/metadata.ts';
 import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
-import {
-  referencesTo,
-  type Generated,
-  type LabelConsumer,
-  type Reference,
-  type Referrer,
-  type Snapshot,
-  type Unchecked,
+import { referencesTo, workloadOf } from '../model/snapshot.ts';
+import type {
+  Deployer,
+  Generated,
+  LabelConsumer,
+  Reference,
+  Referrer,
+  Snapshot,
+  Unchecked,
 } from '../model/snapshot.ts';
 import type { Details } from '../references/summary.ts';
 import { append, compareText, groupBy, unique } from '../util/collections.ts';

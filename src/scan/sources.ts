@@ -1,6 +1,8 @@
-import { resourceName, type Resource } from '../cluster/api/resources.ts';
+import { resourceName, type Resource } from '../cluster/api/list.ts';
+import { groupKindOf, idOf, qualifiedKind, type GroupKind } from '../model/names.ts';
 import type { Unchecked } from '../model/snapshot.ts';
 import { knownKind } from '../references/known-kinds.ts';
+import { objectAt, stringAt, type JsonObject } from '../util/json.ts';
 
 /** The built-in `view` role can list them all. */
 export const REQUIRED_SOURCES: readonly Resource[] = (
@@ -64,3 +66,25 @@ export const POD_SPEC_SOURCES = REQUIRED_SOURCES.filter((source) => knownKind(so
 
 /** The message of a kind that is unchecked because no object of it was saved. */
 export const NOT_IN_INPUT = 'the input has none';
+
+const NAMESPACED_KINDS = new Set([...REQUIRED_SOURCES.map(qualifiedKind), 'Secret']);
+
+/** Of any other kind, only the cluster can tell. */
+export function isSurelyNamespaced(type: GroupKind): boolean {
+  return NAMESPACED_KINDS.has(qualifiedKind(type));
+}
+
+export interface Placed {
+  id: string;
+  type: GroupKind;
+  namespace: string;
+  object: JsonObject;
+}
+
+/** Any other kind without a namespace is taken for cluster-scoped, so that what it names counts everywhere. */
+export function placed(object: JsonObject, defaultNamespace: string): Placed {
+  const type = groupKindOf(object);
+  const namespace = stringAt(object, 'metadata', 'namespace') ?? (isSurelyNamespaced(type) ? defaultNamespace : '');
+  const id = idOf({ ...type, namespace, name: stringAt(object, 'metadata', 'name') ?? '' });
+  return { id, type, namespace, object: { ...object, metadata: { ...objectAt(object, 'metadata'), namespace } } };
+}

@@ -9,7 +9,7 @@ import type { Generated, Snapshot } from '../model/snapshot.ts';
 import { judge } from '../plan/needed.ts';
 import { Failure, messageOf } from '../util/failure.ts';
 import { objectAt, parseJson } from '../util/json.ts';
-import { formatDuration } from '../util/units.ts';
+import { formatDuration } from '../util/text.ts';
 import { cancelling } from '../util/waiting.ts';
 import type { Ledger } from './ledger.ts';
 import type { Clock, Copy, Refusal, Sweep } from './ports.ts';

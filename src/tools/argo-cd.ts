@@ -1,10 +1,9 @@
 // `requiresPruning` means "not in the revision that was last compared", which is not "no longer deployed": during a
 // rollback, or before a manual sync, the deployed object has it. So it counts only once an Application has settled.
-import type { Claim } from '../model/deployment.ts';
-import type { FieldPath } from '../model/field-path.ts';
 import { CONFIG_KINDS, idOf, type ConfigKind } from '../model/names.ts';
-import type { Referrer } from '../model/snapshot.ts';
-import { arrayAt, at, isObject, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
+import type { Claim, Referrer } from '../model/snapshot.ts';
+import { arrayAt, at, isObject, stringAt, stringMapAt, stringsAt } from '../util/json.ts';
+import type { FieldPath, JsonObject } from '../util/json.ts';
 import { authorOf, type Inventory, type InventoryEntry } from './deployer.ts';
 
 export const TRACKING_ID = 'argocd.argoproj.io/tracking-id';

@@ -1,8 +1,7 @@
 // Reflector and kubernetes-replicator copy an object into other namespaces, and delete the copies with it.
 // A copy that was asked for names its source in an annotation, which is a mention like any other.
 // Any other copier is covered by the general rule in references/resolve.ts.
-import type { FieldPath } from '../model/field-path.ts';
-import { stringMapAt, type JsonObject } from '../util/json.ts';
+import { stringMapAt, type FieldPath, type JsonObject } from '../util/json.ts';
 
 const REFLECTOR = 'reflector.v1.k8s.emberstack.com';
 const REPLICATOR = 'replicator.v1.mittwald.de';

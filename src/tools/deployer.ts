@@ -1,9 +1,8 @@
 // What the readers of deploying tools have in common.
-import type { Claim, Deployer } from '../model/deployment.ts';
-import type { FieldPath } from '../model/field-path.ts';
-import { FIELD_MANAGER, LAST_APPLIED_ANNOTATION } from '../model/metadata-keys.ts';
-import { arrayAt, at, objectAt, type JsonObject } from '../util/json.ts';
-import { parseTime } from '../util/units.ts';
+import { FIELD_MANAGER, LAST_APPLIED_ANNOTATION } from '../model/metadata.ts';
+import type { Claim, Deployer } from '../model/snapshot.ts';
+import { arrayAt, at, objectAt, type FieldPath, type JsonObject } from '../util/json.ts';
+import { parseTime } from '../util/text.ts';
 
 /** How to read an object in which a tool lists others. */
 export interface Inventory {

@@ -1,8 +1,7 @@
 // Flux sets `Ready` to Unknown before it applies, and back to True afterward. The new inventory and
 // `lastAppliedRevision` follow in a later request, so `Ready` can stand beside the old ones.
-import type { Claim } from '../model/deployment.ts';
 import { isNamespaceName } from '../model/names.ts';
-import type { Referrer } from '../model/snapshot.ts';
+import type { Claim, Referrer } from '../model/snapshot.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 import { authorOf, type Inventory } from './deployer.ts';
 

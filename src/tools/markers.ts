@@ -1,10 +1,9 @@
 // What the labels and annotations of outside tools say about an object. Any object may be of an odd shape.
-import type { Tracking } from '../model/deployment.ts';
 import type { ConfigKind } from '../model/names.ts';
 import type { Labels } from '../model/selector.ts';
-import type { ProtectedType, Referrer } from '../model/snapshot.ts';
+import type { ProtectedType, Referrer, Tracking } from '../model/snapshot.ts';
 import { at, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
-import { matchesWildcard } from '../util/wildcard.ts';
+import { matchesWildcard } from '../util/text.ts';
 import { argoClaimOn, INSTANCE_LABELS, NO_PRUNING, TRACKING_ID } from './argo-cd.ts';
 import { fluxClaimOn } from './flux.ts';
 

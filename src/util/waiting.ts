@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import pMap from 'p-map';
-import { LONGEST_TIMER } from './units.ts';
+import { LONGEST_TIMER } from './text.ts';
 
 /** Ends early, without an error, on the signal. */
 export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {

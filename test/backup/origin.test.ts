@@ -8,9 +8,9 @@ import { startServer } from '../support/secrets-server.ts';
 import { findBackups } from '../../src/backup/find.ts';
 import { removeExpiredFolders } from '../../src/backup/retention.ts';
 import { traceObjects } from '../../src/backup/trace.ts';
-import { parseArguments } from '../../src/cli/flags/argv.ts';
-import { doubtsAbout, missingFields } from '../../src/cli/render/missing.ts';
-import { describeCluster } from '../../src/cli/render/totals.ts';
+import { parseArguments } from '../../src/cli/flags/parse.ts';
+import { doubtsAbout, missingFields } from '../../src/cli/output/missing.ts';
+import { describeCluster } from '../../src/cli/prune/outcomes.ts';
 
 const object = config('ConfigMap', 'shop', 'web');
 const name = { kind: 'ConfigMap', namespace: 'shop', name: 'web' } as const;

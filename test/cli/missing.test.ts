@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { config, deployment, family, history, nameOf, object, podSpec, workload } from '../../harness/objects.ts';
-import { spellsKind } from '../../src/cluster/api/kind-names.ts';
+import { spellsKind } from '../../src/cli/graph/graph.ts';
 import { backupFolder, writeRun } from '../support/backups.ts';
 import { aged } from '../support/in-memory.ts';
 import { cfgGc, previewOf } from '../support/plugin.ts';

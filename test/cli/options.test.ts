@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseArguments } from '../../src/cli/flags/argv.ts';
 import { commandLine, OF_THIS_RUN } from '../../src/cli/flags/command-line.ts';
+import { parseArguments } from '../../src/cli/flags/parse.ts';
 import { FLAGS, flagsOf } from '../../src/cli/flags/table.ts';
 import { Failure } from '../../src/util/failure.ts';
 import { config } from '../../harness/objects.ts';

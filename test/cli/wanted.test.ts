@@ -16,7 +16,7 @@ import {
   object,
   revisionName,
 } from '../../harness/objects.ts';
-import { matchesWildcard } from '../../src/util/wildcard.ts';
+import { matchesWildcard } from '../../src/util/text.ts';
 import { aged, planOf } from '../support/in-memory.ts';
 import { previewOf } from '../support/plugin.ts';
 

@@ -6,8 +6,7 @@ import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { config, nameOf, range } from '../../harness/objects.ts';
 import { deleteObject } from '../../src/cluster/api/delete.ts';
-import { list } from '../../src/cluster/api/list.ts';
-import { coreResource } from '../../src/cluster/api/resources.ts';
+import { coreResource, list } from '../../src/cluster/api/list.ts';
 import { Client } from '../../src/cluster/http/client.ts';
 
 async function clientOf(server: Server, warn = undefined) {

@@ -1,8 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { config, nameOf, range } from '../../harness/objects.ts';
+import { coreResource, list } from '../../src/cluster/api/list.ts';
 import { Deadline } from '../../src/cluster/http/transport.ts';
-import { list } from '../../src/cluster/api/list.ts';
-import { coreResource } from '../../src/cluster/api/resources.ts';
 
 afterEach(() => void vi.useRealTimers());
 

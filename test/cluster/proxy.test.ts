@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { proxyFor } from '../../src/cluster/http/proxy.ts';
+import { proxyFor } from '../../src/cluster/http/agent.ts';
 
 const isProxied = (server, env) =>
   proxyFor(new URL(server), undefined, { HTTPS_PROXY: 'proxy.test:3128', ...env }) !== undefined;

@@ -1,8 +1,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseDuration } from '../../src/util/units.ts';
-import { VERSION } from '../../src/util/version.ts';
+import { VERSION } from '../../src/cluster/http/client.ts';
+import { parseDuration } from '../../src/util/text.ts';
 import { onClusterWith, ownCluster } from '../support/cluster.ts';
 import { codesOf, named } from '../../harness/driver.js';
 import { status } from '../../harness/fault-proxy.js';

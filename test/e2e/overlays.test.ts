@@ -5,7 +5,7 @@ import { loadAll } from 'js-yaml';
 import { expect, test } from 'vitest';
 import { succeed } from '../../harness/processes.js';
 import { ROOT } from '../../harness/programs.js';
-import { VERSION } from '../../src/util/version.ts';
+import { VERSION } from '../../src/cluster/http/client.ts';
 import { cluster, onCluster } from '../support/cluster.ts';
 import { overlay, releasedFiles } from '../support/cronjob.ts';
 

@@ -1,7 +1,7 @@
 // What can be counted of speed and of good manners. Times are the benchmark's job.
 import pMap from 'p-map';
 import { expect, test } from 'vitest';
-import { VERSION } from '../../src/util/version.ts';
+import { VERSION } from '../../src/cluster/http/client.ts';
 import { onCluster, ownCluster } from '../support/cluster.ts';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
 import { FAULTS, runBehindProxy } from '../../harness/fault-proxy.js';

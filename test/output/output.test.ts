@@ -1,9 +1,9 @@
 import { Chalk } from 'chalk';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
-import { documentText } from '../../src/cli/render/document.ts';
-import { tableLines } from '../../src/cli/render/table.ts';
-import { formatAge, formatBytes } from '../../src/util/units.ts';
+import { documentText } from '../../src/cli/output/document.ts';
+import { tableLines } from '../../src/cli/output/table.ts';
+import { formatAge, formatBytes } from '../../src/util/text.ts';
 import { range } from '../../harness/objects.ts';
 
 const TRICKY = 'a\u001b[2J\u009b\u007f\u202e\u2028 "items": []\nitems: []\n  ]';

@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { deployment, family } from '../../harness/objects.ts';
 import { run } from '../../harness/processes.js';
 import { ROOT } from '../../harness/programs.js';
-import { outputsOf } from '../../src/util/outputs.ts';
+import { outputsOf } from '../../src/util/host.ts';
 import { aged } from '../support/in-memory.ts';
 import { scratchFolders } from '../support/saved-files.ts';
 

@@ -11,7 +11,7 @@ import { readEntries } from '../../src/backup/reader.ts';
 import { RunBackup } from '../../src/backup/save.ts';
 import { openStores } from '../../src/backup/secret-store.ts';
 import { idOf } from '../../src/model/names.ts';
-import { REAL_PACE } from '../../src/sweep/live-cluster.ts';
+import { REAL_PACE } from '../../src/sweep/cluster.ts';
 
 export const DAY = 24 * 3600_000;
 export const NEVER = new AbortController().signal;

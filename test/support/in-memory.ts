@@ -1,15 +1,21 @@
 // The planner without a cluster: objects in, verdicts out.
-import { parseArguments } from '../../src/cli/flags/argv.ts';
-import { checkConflicts } from '../../src/cli/flags/conflicts.ts';
-import { parseOperands } from '../../src/cli/flags/operands.ts';
-import { connectionOf, dryRunOf, namespacesFrom, policyOf, scopeOf, selectionOf } from '../../src/cli/flags/options.ts';
-import { verdictItem } from '../../src/cli/render/items.ts';
+import { parseArguments, parseOperands } from '../../src/cli/flags/parse.ts';
+import {
+  checkConflicts,
+  connectionOf,
+  dryRunOf,
+  namespacesFrom,
+  policyOf,
+  scopeOf,
+  selectionOf,
+} from '../../src/cli/flags/settings.ts';
+import { verdictItem } from '../../src/cli/output/document.ts';
 import { namespacesOf } from '../../src/model/names.ts';
-import { buildOf, declare } from '../../src/scan/declared.ts';
 import { baseIdOf } from '../../src/plan/families.ts';
-import { groupBy } from '../../src/util/collections.ts';
 import { makePlan } from '../../src/plan/plan.ts';
+import { buildOf, declare } from '../../src/scan/declared.ts';
 import { scanObjects } from '../../src/scan/files/file-scan.ts';
+import { groupBy } from '../../src/util/collections.ts';
 
 export const NOW = Date.parse('2026-01-01T00:00:00Z');
 

@@ -6,7 +6,7 @@ import { generateIdentity, identityToRecipient } from 'age-encryption';
 import { onTestFinished } from 'vitest';
 import { config, deployment, family, nameOf } from '../../harness/objects.ts';
 import { refusal as errorFrom } from '../../src/cluster/http/request-error.ts';
-import { REAL_PACE } from '../../src/sweep/live-cluster.ts';
+import { REAL_PACE } from '../../src/sweep/cluster.ts';
 import { Failure } from '../../src/util/failure.ts';
 import { unlessAborted } from '../../src/util/waiting.ts';
 import { FakeClock } from './fake-clock.ts';

@@ -1,6 +1,6 @@
 import { kindAndName, type ConfigName } from '../../model/names.ts';
 import { shellWord } from '../../util/text.ts';
-import type { Arguments } from './argv.ts';
+import type { Arguments } from './parse.ts';
 import { commandName, CONNECTION_GROUP, FLAGS, flagsOf, type Command, type Flag, type FlagName } from './table.ts';
 
 /** A command to suggest: the user's own flags, as far as they apply and are not dropped, and then more words. */

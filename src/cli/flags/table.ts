@@ -1,4 +1,4 @@
-import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
+import { MANAGED_LABEL } from '../../model/metadata.ts';
 import { parseSelector } from '../../model/selector.ts';
 import {
   always,
@@ -20,8 +20,8 @@ import {
   trimmableRule,
   userExtra,
   wholeNumber,
-  type FlagReader,
 } from './values.ts';
+import type { FlagReader } from './values.ts';
 
 export const COMMANDS = ['prune', 'explain', 'graph', 'check', 'restore', 'status'] as const;
 /** `prune` is what runs when no command is named. */

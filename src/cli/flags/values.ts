@@ -1,5 +1,5 @@
 import { createContext, Script } from 'node:vm';
-import { resourceName } from '../../cluster/api/resources.ts';
+import { resourceName } from '../../cluster/api/list.ts';
 import { CONFIG_KINDS, isNamespaceName, resourceOf, type ConfigKind } from '../../model/names.ts';
 import { TRIMMABLE, type Policy } from '../../model/plan.ts';
 import type { Scheme } from '../../plan/schemes.ts';
@@ -7,7 +7,7 @@ import { covers, REQUIRED_SOURCES } from '../../scan/sources.ts';
 import { append, unique } from '../../util/collections.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
 import { stringAt } from '../../util/json.ts';
-import { LONGEST_TIMER, parseDuration } from '../../util/units.ts';
+import { LONGEST_TIMER, parseDuration } from '../../util/text.ts';
 
 /** Turns all that was given for a flag, or its default, into a checked value. */
 export type FlagReader<T> = (given: readonly string[], flag: string) => T;

@@ -6,8 +6,8 @@ import { chunks } from '../../util/collections.ts';
 import { at, stringAt } from '../../util/json.ts';
 import type { Client } from '../http/client.ts';
 import { explained } from '../http/request-error.ts';
+import { coreResource } from './list.ts';
 import { listIn } from './namespaces.ts';
-import { coreResource } from './resources.ts';
 
 const REVIEWS_AT_ONCE = 16;
 

@@ -2,11 +2,10 @@
 import pMap from 'p-map';
 import { includesNamespace, type Namespaces } from '../../model/names.ts';
 import { arrayAt, at, objectAt, stringAt, stringsAt, type JsonObject } from '../../util/json.ts';
-import { parseTime } from '../../util/units.ts';
+import { parseTime } from '../../util/text.ts';
 import type { Client } from '../http/client.ts';
-import type { Reducer } from './list.ts';
+import { coreResource, type Reducer, type Resource } from './list.ts';
 import { listIn } from './namespaces.ts';
-import { coreResource, type Resource } from './resources.ts';
 
 /** The name of the CronJob in `deploy/`, of its label's value, and of the namespace of `install.yaml`. */
 const OUR_NAME = 'cfg-gc';

@@ -3,7 +3,7 @@ import type { Outcome } from '../../model/outcome.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import type { Client } from '../http/client.ts';
 import { isNamespaceTrouble, RequestError } from '../http/request-error.ts';
-import { configPath } from './resources.ts';
+import { configPath } from './list.ts';
 
 /** Deletes exactly the version that was judged. It throws only if nothing was sent. */
 export async function deleteObject(

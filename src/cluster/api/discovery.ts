@@ -3,7 +3,7 @@ import { arrayAt, at, stringAt, stringsAt, type JsonObject } from '../../util/js
 import type { Client } from '../http/client.ts';
 import { explained, RequestError, unexpectedAnswer } from '../http/request-error.ts';
 import { MAX_IN_FLIGHT } from '../http/transport.ts';
-import { resourceName, type Resource } from './resources.ts';
+import { resourceName, type Resource } from './list.ts';
 
 interface Discovery {
   resources: Resource[];

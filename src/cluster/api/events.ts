@@ -1,12 +1,17 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
 import { CONFIG_KINDS, type ConfigName } from '../../model/names.ts';
+import type { SweepResult } from '../../model/outcome.ts';
+import type { Plan, Policy } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
+import { groupBy } from '../../util/collections.ts';
+import { messageOf } from '../../util/failure.ts';
 import { at, stringAt, type JsonObject } from '../../util/json.ts';
-import { count, formatTime, parseTime } from '../../util/units.ts';
+import { count, formatTime, parseTime } from '../../util/text.ts';
+import { sideBySide } from '../../util/waiting.ts';
 import type { Client } from '../http/client.ts';
 import { RequestError } from '../http/request-error.ts';
+import { collectionPath, coreResource } from './list.ts';
 import { listIn } from './namespaces.ts';
-import { collectionPath, coreResource } from './resources.ts';
 
 const REASON = 'ConfigPruned';
 const RUN_ANNOTATION = 'cfg-gc/run';
@@ -22,19 +27,14 @@ interface Pruned {
   isInCluster?: boolean;
 }
 
-export function recordPruned(client: Client, { subject, deleted, run, isInCluster }: Pruned): Promise<void> {
+function recordPruned(client: Client, { subject, deleted, run, isInCluster }: Pruned): Promise<void> {
   const what = `${count(deleted.length, `unused ${subject.kind}`)}${run ? ` (backup ${run})` : ''}`;
   const annotations =
     run === undefined ? undefined : { [RUN_ANNOTATION]: run, ...(isInCluster && { [IN_CLUSTER_ANNOTATION]: 'true' }) };
   return record(client, subject, REASON, `Deleted ${what}: ${namesOf(deleted)}`, annotations);
 }
 
-export function recordUnused(
-  client: Client,
-  subject: Generated,
-  marked: readonly Generated[],
-  grace: number,
-): Promise<void> {
+function recordUnused(client: Client, subject: Generated, marked: readonly Generated[], grace: number): Promise<void> {
   const due = formatTime(Math.ceil((client.now() + grace) / 1000) * 1000);
   const what = count(marked.length, `unused ${subject.kind}`);
   return record(client, subject, 'ConfigUnused', `Marked ${what}, due to be deleted from ${due}: ${namesOf(marked)}`);
@@ -113,4 +113,32 @@ function prunedIn(event: JsonObject): PrunedRecord[] {
     run,
     isInCluster,
   }));
+}
+
+// The Events of `--events`: one for each family that lost members, and one for each in which objects were marked.
+
+/** Gives the error of each namespace that refused one. Such a namespace costs no other its Events. */
+export async function recordEvents(
+  { verdicts }: Plan,
+  { outcomes, backup }: SweepResult,
+  { grace, minAge }: Policy,
+  client: Client,
+): Promise<Map<string, string>> {
+  const changed = verdicts.filter(({ object }) => outcomes.has(object.id));
+  const errors = new Map<string, string>();
+  await sideBySide(groupBy(changed, ({ family }) => family).keys(), async ({ members }) => {
+    const having = (code: string): typeof members => members.filter(({ id }) => outcomes.get(id)?.code === code);
+    const [deleted, marked] = [having('deleted'), having('marked')];
+    const subject = members.find((object) => !deleted.includes(object)) ?? members[0];
+    if (!subject || errors.has(subject.namespace)) return;
+    try {
+      const isInCluster = backup?.namespaces.includes(subject.namespace);
+      if (deleted.length > 0) await recordPruned(client, { subject, deleted, run: backup?.run, isInCluster });
+      // Without --grace, only a deploy that cannot be followed makes a run mark, and --min-age is then the wait.
+      if (marked.length > 0) await recordUnused(client, subject, marked, typeof grace === 'number' ? grace : minAge);
+    } catch (error) {
+      errors.set(subject.namespace, messageOf(error));
+    }
+  });
+  return errors;
 }

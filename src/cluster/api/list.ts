@@ -1,10 +1,9 @@
-import { configKindOf, isBuiltIn } from '../../model/names.ts';
+import { configKindOf, isBuiltIn, resourceOf, type ConfigName, type GroupKind } from '../../model/names.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
 import { isObject, stringAt, type JsonObject } from '../../util/json.ts';
 import type { Client } from '../http/client.ts';
 import { hasStatus, unexpectedAnswer } from '../http/request-error.ts';
 import { readPage } from './page.ts';
-import { collectionPath, type Resource } from './resources.ts';
 
 /** Cuts an object down as it arrives. It may be called again for the same object, when a read is repeated. */
 export type Reducer<T> = (object: JsonObject) => T | undefined;
@@ -126,4 +125,30 @@ function reduced<T>(item: JsonObject, { kind }: Resource, reduce: Reducer<T>): T
     const name = stringAt(item, 'metadata', 'name') ?? '';
     throw new Failure(`cannot search ${kind}/${name} (${messageOf(error)}); please report this`);
   }
+}
+
+/** A kind that can be listed. */
+export interface Resource extends GroupKind {
+  resource: string;
+  /** The served versions, the preferred one first. */
+  versions: string[];
+  namespaced: boolean;
+}
+
+/** As kubectl and `--skip-source` spell it. */
+export function resourceName({ resource, group }: { resource: string; group: string }): string {
+  return group ? `${resource}.${group}` : resource;
+}
+
+export function coreResource(kind: string): Resource {
+  return { group: '', kind, resource: resourceOf(kind), versions: ['v1'], namespaced: kind !== 'Namespace' };
+}
+
+export function collectionPath({ group, resource }: Resource, version: string, namespace?: string): string {
+  const scope = namespace === undefined ? '' : `/namespaces/${encodeURIComponent(namespace)}`;
+  return `${group ? `/apis/${group}` : '/api'}/${version}${scope}/${resource}`;
+}
+
+export function configPath({ kind, namespace, name }: ConfigName): string {
+  return `${collectionPath(coreResource(kind), 'v1', namespace)}/${encodeURIComponent(name)}`;
 }

@@ -6,17 +6,17 @@ import {
   LAST_APPLIED_ANNOTATION,
   TOUCHED_ANNOTATION,
   UNUSED_SINCE_ANNOTATION,
-} from '../../model/metadata-keys.ts';
+} from '../../model/metadata.ts';
 import type { Outcome } from '../../model/outcome.ts';
 import type { MarkChange, Touch } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
 import { sum } from '../../util/collections.ts';
 import { arrayAt, at, isObject, objectAt, parseJson, stringAt, type JsonObject } from '../../util/json.ts';
-import { formatTime, parseTime } from '../../util/units.ts';
+import { formatTime, parseTime } from '../../util/text.ts';
 import { pause } from '../../util/waiting.ts';
 import type { Client } from '../http/client.ts';
 import { isNamespaceTrouble, RequestError } from '../http/request-error.ts';
-import { configPath } from './resources.ts';
+import { configPath } from './list.ts';
 
 const MARK_FIELD = `f:${UNUSED_SINCE_ANNOTATION}`;
 const MOST_ANNOTATION_BYTES = 256 * 1024;

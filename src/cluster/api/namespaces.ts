@@ -4,8 +4,7 @@ import { includesNamespace, type Namespaces } from '../../model/names.ts';
 import { stringAt, type JsonObject } from '../../util/json.ts';
 import type { Client } from '../http/client.ts';
 import { hasStatus, type RequestError } from '../http/request-error.ts';
-import { list, type ListOptions, type Reducer } from './list.ts';
-import { coreResource, type Resource } from './resources.ts';
+import { coreResource, list, type ListOptions, type Reducer, type Resource } from './list.ts';
 
 /** A list in one namespace costs the server about as much as this many objects in a long one (the benchmark `spread`). */
 const OBJECTS_PER_REQUEST = 25;

@@ -3,15 +3,14 @@ import {
   FIRST_VERSION_ANNOTATION,
   KEEP_KEY,
   LAST_APPLIED_ANNOTATION,
-} from '../../model/metadata-keys.ts';
+} from '../../model/metadata.ts';
 import type { ConfigName } from '../../model/names.ts';
 import { messageOf } from '../../util/failure.ts';
 import { at, objectAt, stringAt, type JsonObject } from '../../util/json.ts';
 import type { Client } from '../http/client.ts';
 import { RequestError } from '../http/request-error.ts';
-import { list } from './list.ts';
+import { collectionPath, configPath, coreResource, list } from './list.ts';
 import { fitsInAnnotations, withoutMark } from './marks.ts';
-import { collectionPath, configPath, coreResource } from './resources.ts';
 
 export interface Recreation {
   /** False if something already has the name. */

@@ -1,15 +1,15 @@
 import { createHash } from 'node:crypto';
 import { text as textOf } from 'node:stream/consumers';
+import manifest from '../../../package.json' with { type: 'json' };
 import { Failure, messageOf } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import { isObject, parseJson, stringAt, type JsonObject } from '../../util/json.ts';
-import { formatDuration } from '../../util/units.ts';
-import { VERSION } from '../../util/version.ts';
+import { formatDuration } from '../../util/text.ts';
 import { pause, unlessAborted } from '../../util/waiting.ts';
 import { loadCredentials, type Credentials } from '../config/credentials.ts';
 import { resolveTarget, serverName, type ConnectionFlags, type Target } from '../config/target.ts';
+import { isLoopback } from './agent.ts';
 import { Login } from './login.ts';
-import { isLoopback } from './proxy.ts';
 import { connectionFault, hasStatus, refusal, RequestError, unexpectedAnswer } from './request-error.ts';
 import { Deadline, Transport } from './transport.ts';
 
@@ -240,3 +240,5 @@ function afterAttempts(error: unknown, failures: readonly RequestError[]): unkno
   const details = error instanceof RequestError ? error : { lasting: true };
   return Object.assign(new RequestError(messageOf(error)), details, { mayHaveLanded: true });
 }
+
+export const VERSION: string = manifest.version;

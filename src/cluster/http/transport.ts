@@ -8,8 +8,7 @@ import { Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import type { Credentials } from '../config/credentials.ts';
 import { serverName } from '../config/target.ts';
-import { agentFor } from './agent.ts';
-import { proxyFor } from './proxy.ts';
+import { agentFor, proxyFor } from './agent.ts';
 import { connectionFault, RequestError } from './request-error.ts';
 
 /** The most requests that are ever in flight, and so the most connections. */
