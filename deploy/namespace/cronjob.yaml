@@ -29,7 +29,7 @@ spec:
               type: RuntimeDefault
           containers:
             - name: cfg-gc
-              image: kubectl-cfg-gc:0.3.0
+              image: kubectl-cfg-gc:0.4.0
               args:
                 - --dry-run
                 - --namespace-limit=200
