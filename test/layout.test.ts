@@ -1,31 +1,36 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../harness/programs.js';
 
-/** Pairs of a file's folder and what it imports: a folder of the project, or a package. */
+/** Pairs of a file and what it imports, types included: a file of the project, or a package. */
 function importsUnder(top: string): [string, string][] {
   return readdirSync(join(ROOT, top), { recursive: true, encoding: 'utf8' })
-    .filter((file) => /\.[jt]s$/.test(file))
-    .flatMap((file) => {
-      const folder = dirname(join(top, file));
-      const paths = [...readFileSync(join(ROOT, top, file), 'utf8').matchAll(/ from '(.+?)'/g)].map(([, path]) => path);
-      return paths.map((path): [string, string] => [
-        folder,
-        path.startsWith('.') ? relative('.', dirname(join(folder, path))) : path,
-      ]);
+    .filter((name) => /\.[jt]s$/.test(name))
+    .flatMap((name) => {
+      const file = join(top, name);
+      const paths = [...readFileSync(join(ROOT, file), 'utf8').matchAll(/ from '(.+?)';/g)].map(([, path]) => path);
+      return paths.map((path): [string, string] => [file, path.startsWith('.') ? join(dirname(file), path) : path]);
     });
 }
 
-test('no folder of src/ depends on itself, however indirectly', () => {
-  const imports = importsUnder('src').filter(([from, to]) => from !== to);
+function inCycles(imports: [string, string][]): string[] {
   expect(imports.length).toBeGreaterThan(100);
-  const inCycle = [...new Set(imports.map(([from]) => from))].filter((start) => {
+  return [...new Set(imports.map(([from]) => from))].filter((start) => {
     const reached = new Set(imports.filter(([from]) => from === start).map(([, to]) => to));
-    for (const folder of reached) for (const [from, to] of imports) if (from === folder) reached.add(to);
+    for (const each of reached) for (const [from, to] of imports) if (from === each) reached.add(to);
     return reached.has(start);
   });
-  expect(inCycle).toEqual([]);
+}
+
+test('no two files import each other, however indirectly', () => {
+  expect(inCycles(['src', 'scripts', 'harness'].flatMap(importsUnder))).toEqual([]);
+});
+
+test('no two folders of src/ import each other, however indirectly', () => {
+  const folderOf = (file: string) => file.split('/').slice(0, 2).join('/');
+  const imports = importsUnder('src').map(([from, to]): [string, string] => [folderOf(from), folderOf(to)]);
+  expect(inCycles(imports.filter(([from, to]) => from !== to))).toEqual([]);
 });
 
 test('the pure folders reach no cluster, file or terminal', () => {

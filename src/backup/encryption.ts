@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { decodeText } from '../util/documents.ts';
-import { codeOf, Failure, messageOf } from '../util/failure.ts';
+import { causeOf, Failure } from '../util/failure.ts';
 import { isObject, parseJson, type JsonObject } from '../util/json.ts';
 
 /** Gives undefined if none of the keys fits. */
@@ -39,7 +39,7 @@ export async function decryptionWith(identityFile: string): Promise<Decrypt> {
   } catch (error) {
     if (/AGE-SECRET-KEY-/i.test(identityFile))
       throw new Failure(`--identity takes a file, not the key itself; ${advice}`);
-    throw new Failure(`--identity: cannot read ${identityFile} (${codeOf(error) ?? messageOf(error)}); ${advice}`);
+    throw new Failure(`--identity: cannot read ${identityFile} (${causeOf(error)}); ${advice}`);
   }
   const keys = text
     .split(/[\r\n]/)

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Client } from '../cluster/http/client.ts';
 import { idOf, includesNamespace, namespacesOf, type ConfigName, type Namespaces } from '../model/names.ts';
-import { compareText, groupBy, unique } from '../util/collections.ts';
+import { compareText, groupBy, unique, type NonEmpty } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { arrayAt, at, parseJson } from '../util/json.ts';
 import { readRun, runNames } from './folder.ts';
@@ -48,7 +48,10 @@ export interface Backups {
   now: number;
 }
 
-export async function findBackups({ dir, client, namespaces, since = Infinity, signal }: Search): Promise<Backups> {
+type IsRecent = (run: string) => boolean;
+
+export async function findBackups(search: Search): Promise<Backups> {
+  const { dir, client, since = Infinity } = search;
   const found: Backups = { runs: [], secrets: [], unsearched: new Map(), warnings: [], now: Date.now() };
   try {
     found.runs = dir === undefined ? [] : runNames(dir).map((name) => readRun(join(dir, name)));
@@ -59,20 +62,15 @@ export async function findBackups({ dir, client, namespaces, since = Infinity, s
   const isRecent = (run: string): boolean =>
     (client ? serverTime(client) : Date.now()) - (timeOfRun(run) ?? 0) <= since;
   if (client) {
-    await searchCluster(found, client, namespaces, isRecent, signal);
+    await searchCluster(found, client, search, isRecent);
     found.now = serverTime(client);
   }
   const runs = found.runs.filter(({ name }) => isRecent(name)).sort((a, b) => compareText(b.name, a.name));
   return { ...found, runs };
 }
 
-async function searchCluster(
-  found: Backups,
-  client: Client,
-  namespaces: Namespaces,
-  isRecent: (run: string) => boolean,
-  signal: AbortSignal,
-): Promise<void> {
+async function searchCluster(found: Backups, client: Client, search: Search, isRecent: IsRecent): Promise<void> {
+  const { namespaces, signal } = search;
   const isAboutRun = (text: string): boolean => {
     const key = parseKey(text);
     return key !== undefined && key.name !== PACKED_ENTRIES && isRecent(key.run);
@@ -82,11 +80,8 @@ async function searchCluster(
     // A user who may not list all namespaces still gets the context's, and those that their own runs deleted in.
     const ownRuns = found.runs.filter(({ origin }) => origin === 'this-cluster');
     const fallback = unique([client.target.namespace, ...ownRuns.flatMap(({ objects }) => namespacesOf(objects))]);
-    const { results, forbidden, refusal } = await listBackupSecrets(
-      client,
-      { namespaces, fallback, signal },
-      isAboutRun,
-    );
+    const where = { namespaces, fallback, signal };
+    const { results, forbidden, refusal } = await listBackupSecrets(client, where, isAboutRun);
     found.secrets = results;
     if (refusal && namespaces === 'all') found.unsearched.set(undefined, FORBIDDEN);
     for (const namespace of forbidden) found.unsearched.set(namespace, FORBIDDEN);
@@ -97,23 +92,19 @@ async function searchCluster(
   }
 
   found.warnings.push(...found.secrets.flatMap((secret) => strangenessOf(secret) ?? []));
-  for (const [namespace, secrets] of groupBy(found.secrets, (secret) => secret.namespace)) {
+  for (const secrets of groupBy(found.secrets, (secret) => secret.namespace).values()) {
     const recent = filesIn(secrets).filter(({ run }) => isRecent(run));
     for (const [name, files] of groupBy(recent, ({ run }) => run)) {
       // Such a run would be the last one for as long as its author likes.
       if ((timeOfRun(name) ?? 0) > client.now() + CLOCK_SKEW)
-        found.warnings.push(`passed over backup ${name} in namespace ${namespace}: it is dated in the future`);
-      else found.runs.push(runIn(namespace, name, files, (file) => fetchFile(file, client, signal)));
+        found.warnings.push(`passed over backup ${name} in namespace ${files[0].namespace}: it is dated in the future`);
+      else found.runs.push(runIn(files, (file) => fetchFile(file, client, signal)));
     }
   }
 }
 
-function runIn(
-  namespace: string,
-  name: string,
-  files: readonly StoredFile[],
-  fetch: (file: StoredFile) => Promise<Buffer>,
-): Run {
+function runIn(files: NonEmpty<StoredFile>, fetch: (file: StoredFile) => Promise<Buffer>): Run {
+  const [{ namespace, run: name }] = files;
   const named = (wanted: string): StoredFile[] =>
     files.filter((file) => file.name === wanted).sort((a, b) => a.part - b.part);
   const manifests = new Map(named(FILES.manifest).map((file) => [file.part, jsonIn(file)]));
@@ -165,10 +156,7 @@ export function hasCopy({ availability }: DeletedObject): boolean {
 const MOST_RUNS_READ = 60;
 
 /** Each time that a run deleted a wanted object, newest first. A run whose manifest is damaged is searched too. */
-export async function findDeletions(
-  runs: readonly Run[],
-  isWanted: (object: ConfigName) => boolean,
-): Promise<DeletedObject[]> {
+export async function findDeletions(runs: Run[], isWanted: (object: ConfigName) => boolean): Promise<DeletedObject[]> {
   const likely = runs
     .filter(({ problem, objects }) => problem !== undefined || objects.some(isWanted))
     .sort((a, b) => Number(a.isUnfinished ?? false) - Number(b.isUnfinished ?? false));
@@ -186,20 +174,12 @@ export async function findDeletions(
 /** Of one object's deletions, newest first, the one to restore from or else to tell of. */
 export function bestOf(deletions: readonly DeletedObject[]): DeletedObject | undefined {
   const from = (origin: Run['origin']): DeletedObject[] => deletions.filter(({ run }) => run.origin === origin);
-  return (
-    from('this-cluster').find(hasCopy) ??
-    from('unknown').find(hasCopy) ??
-    from('this-cluster')[0] ??
-    from('other-cluster').find(hasCopy) ??
-    deletions[0]
-  );
+  const usable = from('this-cluster').find(hasCopy) ?? from('unknown').find(hasCopy);
+  return usable ?? from('this-cluster')[0] ?? from('other-cluster').find(hasCopy) ?? deletions[0];
 }
 
 /** The deletions of these objects, by id. */
-export async function deletionsOf(
-  objects: readonly ConfigName[],
-  runs: readonly Run[],
-): Promise<Map<string, DeletedObject[]>> {
+export async function deletionsOf(objects: readonly ConfigName[], runs: Run[]): Promise<Map<string, DeletedObject[]>> {
   const wanted = new Set(objects.map(idOf));
   const namespaces = namespacesOf(objects);
   const nearby = runs.filter(({ namespace }) => namespace === undefined || includesNamespace(namespaces, namespace));

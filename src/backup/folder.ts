@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import envPaths from 'env-paths';
 import { idOf, type ConfigName } from '../model/names.ts';
 import { decodeText } from '../util/documents.ts';
-import { codeOf, Failure, messageOf } from '../util/failure.ts';
+import { causeOf, codeOf, Failure } from '../util/failure.ts';
 import { parseJson } from '../util/json.ts';
 import { FILES, timeOfRun, type Manifest } from './format.ts';
 import { runFrom, type Run } from './reader.ts';
@@ -24,9 +24,7 @@ export function foldersIn(backupDir: string): string[] {
     return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return [];
-    throw new Failure(
-      `cannot read the backups in ${backupDir} (${codeOf(error) ?? messageOf(error)}); check --backup-dir`,
-    );
+    throw new Failure(`cannot read the backups in ${backupDir} (${causeOf(error)}); check --backup-dir`);
   }
 }
 
@@ -139,7 +137,7 @@ export class FolderWriter {
       write();
     } catch (error) {
       throw new Failure(
-        `cannot write the backup in ${dirname(this.folder)} (${codeOf(error) ?? messageOf(error)}); free up space or fix its permissions, or pass another --backup-dir`,
+        `cannot write the backup in ${dirname(this.folder)} (${causeOf(error)}); free up space or fix its permissions, or pass another --backup-dir`,
       );
     }
   }

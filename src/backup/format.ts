@@ -2,6 +2,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { ClusterIdentity } from '../cluster/http/client.ts';
 import { CONFIG_KINDS, type ConfigName } from '../model/names.ts';
+import type { Generated } from '../model/snapshot.ts';
 import { at, isObject, parseJson, stringAt, type JsonObject } from '../util/json.ts';
 import { formatTime, parseTime } from '../util/text.ts';
 
@@ -93,4 +94,10 @@ export function configNameIn(value: unknown): ConfigName | undefined {
 function checksumOf({ kind, namespace, name }: ConfigName, json: string): string {
   const head = JSON.stringify([kind, namespace, name]).slice(0, -1);
   return createHash('sha256').update(`${head},`).update(json).update(']').digest('hex');
+}
+
+/** The whole of an object, in exactly the version that was judged. */
+export interface Copy {
+  object: Generated;
+  json: Buffer;
 }

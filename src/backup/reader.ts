@@ -2,7 +2,7 @@
 import { BACKUP_TYPE } from '../model/metadata.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
 import { protectedTypeOf } from '../tools/markers.ts';
-import { codeOf, messageOf } from '../util/failure.ts';
+import { causeOf } from '../util/failure.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringsAt, type JsonObject } from '../util/json.ts';
 import { formatBytes } from '../util/text.ts';
 import type { Decrypt } from './encryption.ts';
@@ -143,7 +143,7 @@ export async function* readEntries(
       }
     } catch (error) {
       allowance -= mostBytes;
-      onProblem(`its ${name} cannot be read (${codeOf(error) ?? messageOf(error)})`);
+      onProblem(`its ${name} cannot be read (${causeOf(error)})`);
     }
     if (allowance < 0)
       return onProblem(`it unpacks to more than the limit of ${formatBytes(MOST_UNPACKED)}, so the rest was not read`);
@@ -206,4 +206,8 @@ export async function contentsOf(
   // The last problem may be why the reading stopped, so it must not be lost among the others.
   const all = [...problems];
   return { objects: [...objects.values()], problems: [...all.splice(0, 1), ...all.splice(-1), ...all] };
+}
+
+export function isReady({ availability }: DeletedObject): boolean {
+  return availability === 'ready';
 }

@@ -2,10 +2,7 @@
 import { recreate } from '../cluster/api/recreate.ts';
 import type { Client } from '../cluster/http/client.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
-import type { Selection } from '../model/plan.ts';
-import { matches } from '../model/selector.ts';
-import type { Snapshot } from '../model/snapshot.ts';
-import type { Breakage } from '../plan/broken.ts';
+import { matches, type Selector } from '../model/selector.ts';
 import { groupBy } from '../util/collections.ts';
 import { messageOf } from '../util/failure.ts';
 import { stringMapAt, type JsonObject } from '../util/json.ts';
@@ -16,6 +13,9 @@ import { objectIn, readEntries, type DeletedObject, type Run } from './reader.ts
 
 export type RestoreOutcome =
   { code: 'restored'; ownershipError?: string } | { code: 'exists' } | { code: 'failed'; error: string };
+
+/** By id. An object that a signal left untried has no outcome. */
+export type Restored = ReadonlyMap<string, RestoreOutcome>;
 
 /** The content of each object whose copy can be read, one at a time. */
 export async function* savedContents(
@@ -42,12 +42,11 @@ interface RestoreOptions {
   onProgress?: (done: number) => void;
 }
 
-/** Gives the outcomes by id. An object that a signal left untried has none. */
 export async function restoreObjects(
   objects: readonly DeletedObject[],
   client: Client,
   { decrypt, pins, dryRun, signal, onProgress }: RestoreOptions,
-): Promise<Map<string, RestoreOutcome>> {
+): Promise<Restored> {
   const outcomes = new Map<string, RestoreOutcome>();
   await sideBySide(savedContents(objects, decrypt), async ([object, content]) => {
     if (signal.aborted) return;
@@ -65,44 +64,11 @@ export async function restoreObjects(
   return outcomes;
 }
 
-// Finds what an earlier run deleted and a pod needs now, as after a revert that came too late to be put back.
-
-export interface MissingAgain {
-  object: DeletedObject;
-  /** Why the run only warns of it. */
-  obstacle?: 'only-rollback' | 'encrypted' | 'no-copy' | 'pinned' | 'not-allowed';
-}
-
-interface RepairScope {
-  snapshot: Snapshot;
-  selector: Selection['selector'];
-  /** False under `--plan` and `--settle none`, which create nothing. */
-  mayCreate: boolean;
-}
-
-/** `breakages` are those that the run's selection covers, as far as names tell. */
-export async function findRepairs(
-  breakages: readonly Breakage[],
-  runs: readonly Run[],
-  { snapshot, selector, mayCreate }: RepairScope,
-): Promise<MissingAgain[]> {
-  const missing: ConfigName[] = breakages.map((breakage) => breakage.missing);
+/** The last deletion in this cluster of each of these objects, unless its copy shows that it lacked the labels. */
+export async function deletedAmong(objects: ConfigName[], runs: Run[], selector: Selector): Promise<DeletedObject[]> {
   const ownRuns = runs.filter(({ origin }) => origin === 'this-cluster');
-  const deleted = [...(await deletionsOf(missing, ownRuns)).values()].flatMap((deletions) => bestOf(deletions) ?? []);
-
-  const leftOutByLabels = new Set<DeletedObject>();
-  for await (const [object, content] of savedContents(deleted))
-    if (!matches(selector, stringMapAt(content, 'metadata', 'labels'))) leftOutByLabels.add(object);
-
-  const stopsPods = new Set(breakages.flatMap((each) => (each.impact === 'live' ? [idOf(each.missing)] : [])));
-  const obstacleTo = (object: DeletedObject): MissingAgain['obstacle'] => {
-    if (object.availability === 'encrypted') return 'encrypted';
-    if (object.availability !== 'ready') return 'no-copy';
-    if (!stopsPods.has(idOf(object))) return 'only-rollback';
-    if (snapshot.namespaceKeepSettings.get(object.namespace)?.pinned) return 'pinned';
-    return mayCreate ? undefined : 'not-allowed';
-  };
-  return deleted
-    .filter((object) => !leftOutByLabels.has(object))
-    .map((object) => ({ object, obstacle: obstacleTo(object) }));
+  const deleted = new Set([...(await deletionsOf(objects, ownRuns)).values()].flatMap((each) => bestOf(each) ?? []));
+  for await (const [object, content] of savedContents([...deleted]))
+    if (!matches(selector, stringMapAt(content, 'metadata', 'labels'))) deleted.delete(object);
+  return [...deleted];
 }

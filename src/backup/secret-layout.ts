@@ -106,6 +106,7 @@ function expiryIn(key: string, value: string): [run: string, expires: number][] 
 
 /** One file of a run, as the cluster has it. */
 export interface StoredFile extends Omit<Key, 'piece'> {
+  namespace: string;
   /** In order, up to the first that is missing. */
   pieces: { key: string; secret: BackupSecret }[];
   isWhole: boolean;
@@ -120,13 +121,12 @@ export function filesIn(secrets: readonly BackupSecret[]): StoredFile[] {
     const parsed = parseKey(key);
     return parsed ? [{ ...parsed, key, secret }] : [];
   });
-  return [...groupBy(all, ({ run, part, name }) => `${run} ${part} ${name}`).values()].flatMap((group) => {
-    const [first] = group.sort((a, b) => a.piece - b.piece);
-    if (!first) return [];
+  return [...groupBy(all, ({ run, part, name }) => `${run} ${part} ${name}`).values()].map((group) => {
+    const [{ run, part, name, secret }] = group.sort((a, b) => a.piece - b.piece);
     const pieces = group.filter(({ piece }, index) => piece === index && index < MOST_PIECES);
     const last = pieces.at(-1);
     const isWhole = pieces.length === group.length && last?.secret.sizes.get(last.key) !== PIECE_BYTES;
-    return [{ run: first.run, part: first.part, name: first.name, pieces, isWhole }];
+    return { namespace: secret.namespace, run, part, name, pieces, isWhole };
   });
 }
 

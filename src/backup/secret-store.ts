@@ -7,8 +7,8 @@ import { listIn, type Coverage, type Where } from '../cluster/api/namespaces.ts'
 import type { ApiRequest, Client } from '../cluster/http/client.ts';
 import { hasStatus } from '../cluster/http/request-error.ts';
 import { BACKUP_LABEL, BACKUP_TYPE } from '../model/metadata.ts';
-import { includesNamespace, type Namespaces } from '../model/names.ts';
-import { chunks, groupBy, sum } from '../util/collections.ts';
+import { includesNamespace, namespacesOf, type Namespaces } from '../model/names.ts';
+import { chunks, sum } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import type { JsonObject } from '../util/json.ts';
 import { FORMAT_VERSION } from './format.ts';
@@ -60,24 +60,20 @@ const costOfSecret = ({ sizes }: BackupSecret): number => sum([...sizes].map(([k
 export class NoRoom extends Failure {}
 
 export class SecretStore {
-  readonly namespace: string;
-  /** As they were last read. */
-  secrets: readonly BackupSecret[];
   /** How many Secrets this run has created here, and deleted. */
   created = 0;
   deleted = 0;
-  /** For how many more Secrets the namespace's quotas had room before this run changed anything. */
-  freePlacesAtStart: number;
-  private readonly client: Client;
   /** A name may also be taken by a Secret that is no backup. */
   private readonly namesTaken = new Set<string>();
 
-  constructor(client: Client, namespace: string, secrets: readonly BackupSecret[], freePlaces = Infinity) {
-    this.client = client;
-    this.namespace = namespace;
-    this.secrets = secrets;
-    this.freePlacesAtStart = freePlaces;
-  }
+  constructor(
+    readonly client: Client,
+    readonly namespace: string,
+    /** As they were last read. */
+    public secrets: readonly BackupSecret[],
+    /** For how many more Secrets the namespace's quotas had room before this run changed anything. */
+    public freePlacesAtStart = Infinity,
+  ) {}
 
   get bytes(): number {
     return sum(this.secrets.map(costOfSecret));
@@ -185,16 +181,11 @@ export class SecretStore {
   }
 
   /** Null removes a key. */
-  private async patch(
-    secret: BackupSecret,
-    data: JsonObject,
-    wantsValue: WantsValue,
-    signal: AbortSignal,
-  ): Promise<void> {
+  private async patch(secret: BackupSecret, data: JsonObject, wants: WantsValue, signal: AbortSignal): Promise<void> {
     const { name, uid, resourceVersion } = secret;
     const body = { metadata: { uid, resourceVersion, labels: LABELS }, data };
     const path = configPath({ ...secret, kind: 'Secret' });
-    this.replace(name, await this.client.json({ method: 'PATCH', path, body, signal }, 'Secret'), wantsValue);
+    this.replace(name, await this.client.json({ method: 'PATCH', path, body, signal }, 'Secret'), wants);
   }
 
   private async delete(secret: BackupSecret, signal: AbortSignal): Promise<void> {
@@ -214,47 +205,50 @@ export class SecretStore {
     if (!stored) this.namesTaken.add(name);
   }
 
-  private async untilNoConflict(
-    wantsValue: WantsValue,
-    signal: AbortSignal,
-    change: () => Promise<void>,
-  ): Promise<void> {
+  private async untilNoConflict(wants: WantsValue, signal: AbortSignal, change: () => Promise<void>): Promise<void> {
     for (let conflicts = 0; ; conflicts++) {
       try {
         return await change();
       } catch (error) {
         if (!hasStatus(error, 404, 409) || conflicts >= MOST_CONFLICTS) throw error;
-        await this.refresh(signal, wantsValue);
+        await this.refresh(signal, wants);
       }
     }
   }
 }
 
-/** The stores of a run's namespaces. */
-export interface SecretStores {
-  /** The stores that have a backup. */
-  all: readonly SecretStore[];
-  /** Throws if the namespace's Secrets may not be listed. */
-  of(namespace: string): SecretStore;
-}
+/** The stores of a run's namespaces, which are listed when they are first needed. */
+export class SecretStores {
+  private readonly opened = new Map<string, SecretStore>();
+  /** One list serves the whole run (the benchmark `spread`), since a change that was planned on an old one is refused. */
+  private listing?: Promise<[Coverage<BackupSecret>, freePlaces: Map<string, number>]>;
 
-/** One list serves the whole run (the benchmark `spread`), since a change that was planned on an old one is refused. */
-export async function openStores(client: Client, namespaces: Namespaces, signal: AbortSignal): Promise<SecretStores> {
-  const [{ results, covered, refusal }, freePlaces] = await Promise.all([
-    listBackupSecrets(client, { namespaces, signal }),
-    readFreePlaces(client, 'Secret', namespaces, signal),
-  ]);
-  const stores = new Map<string, SecretStore>();
-  const open = (namespace: string, secrets: readonly BackupSecret[]): SecretStore => {
-    const store = new SecretStore(client, namespace, secrets, freePlaces.get(namespace));
-    stores.set(namespace, store);
+  constructor(
+    readonly client: Client,
+    private readonly namespaces: Namespaces,
+    readonly signal: AbortSignal,
+  ) {}
+
+  /** Those that have a backup. */
+  async all(): Promise<SecretStore[]> {
+    const [{ results }] = await this.list();
+    return Promise.all(namespacesOf(results).map((namespace) => this.of(namespace)));
+  }
+
+  /** Throws if the namespace's Secrets may not be listed. */
+  async of(namespace: string): Promise<SecretStore> {
+    const [{ results, covered, refusal }, freePlaces] = await this.list();
+    if (refusal && !includesNamespace(covered, namespace)) throw refusal;
+    const secrets = results.filter((secret) => secret.namespace === namespace);
+    const store =
+      this.opened.get(namespace) ?? new SecretStore(this.client, namespace, secrets, freePlaces.get(namespace));
+    this.opened.set(namespace, store);
     return store;
-  };
-  return {
-    all: [...groupBy(results, ({ namespace }) => namespace)].map(([namespace, secrets]) => open(namespace, secrets)),
-    of(namespace) {
-      if (refusal && !includesNamespace(covered, namespace)) throw refusal;
-      return stores.get(namespace) ?? open(namespace, []);
-    },
-  };
+  }
+
+  private list(): NonNullable<SecretStores['listing']> {
+    const { client, namespaces, signal } = this;
+    const secrets = (): Promise<Coverage<BackupSecret>> => listBackupSecrets(client, { namespaces, signal });
+    return (this.listing ??= Promise.all([secrets(), readFreePlaces(client, 'Secret', namespaces, signal)]));
+  }
 }

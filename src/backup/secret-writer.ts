@@ -1,14 +1,13 @@
 // Writes one run's backup into the Secrets of one namespace, as far as its limit and its quota allow.
 import { brotliDecompressSync } from 'node:zlib';
-import type { Client } from '../cluster/http/client.ts';
 import { hasStatus, RequestError } from '../cluster/http/request-error.ts';
 import { BACKUP_LABEL } from '../model/metadata.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
 import type { BackupObstacle } from '../model/outcome.ts';
-import type { Clock, Copy } from '../sweep/ports.ts';
 import { chunks, groupBy, sum, unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
-import { FILES, FORMAT_VERSION, type Manifest } from './format.ts';
+import type { Clock } from '../util/waiting.ts';
+import { FILES, FORMAT_VERSION, type Copy, type Manifest } from './format.ts';
 import { MOST_UNPACKED, unpackedCost } from './reader.ts';
 import { filesIn, MOST_PART_BYTES, pack, PACKED_ENTRIES, parseKey, piecesOf, type Pieces } from './secret-layout.ts';
 import { fetchFile, NoRoom, SPARE_BYTES, type SecretStore } from './secret-store.ts';
@@ -23,7 +22,6 @@ interface WriterSettings {
   run: string;
   expires: string;
   lineOf: (copy: Copy) => Promise<string>;
-  client: Client;
   clock: Clock;
 }
 
@@ -35,8 +33,6 @@ interface Part {
 }
 
 export class SecretWriter {
-  private readonly store: SecretStore;
-  private readonly settings: WriterSettings;
   /** The number of the part that has each object, by id. */
   private readonly partOf = new Map<string, number>();
   private parts = 0;
@@ -46,10 +42,10 @@ export class SecretWriter {
   /** After a failure nothing more is tried, and keys may be left that the store does not know of. */
   private failure?: BackupObstacle;
 
-  constructor(store: SecretStore, settings: WriterSettings) {
-    this.store = store;
-    this.settings = settings;
-  }
+  constructor(
+    private readonly store: SecretStore,
+    private readonly settings: WriterSettings,
+  ) {}
 
   has(object: ConfigName): boolean {
     return this.partOf.has(idOf(object));
@@ -89,12 +85,12 @@ export class SecretWriter {
 
   /** The entries of the part that has this object. */
   async readLines(object: ConfigName, signal: AbortSignal): Promise<string[]> {
-    const { run, client } = this.settings;
+    const { run } = this.settings;
     const file = filesIn(this.store.secrets).find(
       (each) => each.run === run && each.part === this.partOf.get(idOf(object)) && each.name === PACKED_ENTRIES,
     );
     if (!file) return [];
-    const packed = await fetchFile(file, client, signal);
+    const packed = await fetchFile(file, this.store.client, signal);
     try {
       return brotliDecompressSync(packed, { maxOutputLength: MOST_PART_BYTES }).toString().split('\n');
     } catch {

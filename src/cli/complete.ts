@@ -6,9 +6,9 @@ import type { Host } from '../util/host.ts';
 import { stringAt } from '../util/json.ts';
 import { plain } from '../util/text.ts';
 import { SUBCOMMANDS } from './flags/help.ts';
-import { parseArguments } from './flags/parse.ts';
-import { backupDirOf, connectionOf } from './flags/settings.ts';
-import { COMMANDS, FLAGS, flagsOf, needsValue, type Flag, type Flags } from './flags/table.ts';
+import { parseArguments, type Arguments } from './flags/parse.ts';
+import { connectionOf, settingsFrom } from './flags/settings.ts';
+import { COMMANDS, FLAGS, flagsOf, needsValue, type Flag } from './flags/table.ts';
 
 /** The last line tells the shell whether it may offer file names as well. */
 const FILES_TOO = ':0';
@@ -35,11 +35,11 @@ export async function complete(argv: readonly string[], host: Host): Promise<str
   if (flag?.value === 'FILE' || flag?.value === 'DIR') return FILES_TOO;
 
   // A flag that still waits for its value, or a line that is wrong so far, only means fewer candidates.
-  const flagsSoFar = (): Flags => parseArguments(flag && !spelled ? before.slice(0, -1) : before).flags;
+  const soFar = (): Arguments => parseArguments(flag && !spelled ? before.slice(0, -1) : before);
   const candidates = await (async () => {
-    if (flag) return valuesOf(flag, flagsSoFar, host);
+    if (flag) return valuesOf(flag, soFar, host);
     if (typed.startsWith('-')) return flags.map(({ name, help }) => `--${name}\t${help}`);
-    return operandsOf(words, () => backupDirOf(flagsSoFar(), host.platform));
+    return operandsOf(words, () => settingsFrom(soFar(), host.platform).backup.dir);
   })().catch(() => []);
   const offered = candidates.filter((candidate) => candidate.startsWith(attached ?? typed));
   return [...offered.map((candidate) => candidate.split('\t').map(plain).join('\t')), NO_FILES].join('\n');
@@ -61,18 +61,13 @@ function operandsOf([command, ...operands]: readonly string[], backupDir: () => 
   return command === 'restore' ? runNames(backupDir()) : command === 'explain' ? ['configmap', 'secret'] : [];
 }
 
-async function valuesOf(
-  { name, value, choices }: Flag,
-  flagsSoFar: () => Flags,
-  host: Host,
-): Promise<readonly string[]> {
-  if (name === 'context' || name === 'cluster' || name === 'user') {
-    return [...loadKubeconfig(flagsSoFar().kubeconfig, host)[name].keys()].sort();
-  }
+async function valuesOf({ name, value, choices }: Flag, soFar: () => Arguments, host: Host): Promise<string[]> {
+  if (name === 'context' || name === 'cluster' || name === 'user')
+    return [...loadKubeconfig(soFar().flags.kubeconfig, host)[name].keys()].sort();
   if (name !== 'namespace' && name !== 'exclude-namespace')
-    return choices ?? FIXED_VALUES[name] ?? (value ? [] : ['true', 'false']);
+    return [...(choices ?? FIXED_VALUES[name] ?? (value ? [] : ['true', 'false']))];
 
-  const client = new Client(connectionOf(flagsSoFar()), { ...host, stdinIsTerminal: false }, () => {});
+  const client = new Client(connectionOf(soFar().flags), { ...host, stdinIsTerminal: false }, () => {});
   try {
     return await list(client, coreResource('Namespace'), { signal: AbortSignal.timeout(PATIENCE) }, (object) =>
       stringAt(object, 'metadata', 'name'),

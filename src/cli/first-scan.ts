@@ -1,12 +1,13 @@
+// The read of a cluster or of saved output with which every command but `restore` begins.
 import { traceObjects, type Trace } from '../backup/trace.ts';
 import { NAMESPACE_RESOURCE } from '../cluster/api/namespaces.ts';
 import type { Client } from '../cluster/http/client.ts';
 import { configNameOf, groupKindOf, idOf, includesNamespace, namespacesOf, qualifiedKind } from '../model/names.ts';
 import type { ConfigName } from '../model/names.ts';
-import type { Policy, Selection } from '../model/plan.ts';
+import { isUnused, type Plan, type Policy, type Selection, type Verdict } from '../model/plan.ts';
 import { matches, type Selector } from '../model/selector.ts';
-import { leftOutBy } from '../plan/plan.ts';
-import { CONFIG_SOURCES, scanCluster, type ClusterScan, type NamespaceInfo } from '../scan/cluster-scan.ts';
+import { leftOutBy, makePlan } from '../plan/plan.ts';
+import { CONFIG_SOURCES, scanCluster, type ClusterScan, type NamespaceInfo, type Scan } from '../scan/cluster-scan.ts';
 import { scanObjects } from '../scan/files/file-scan.ts';
 import { readSavedOutput } from '../scan/files/saved-output.ts';
 import { reachOf, type Scope } from '../scan/scope.ts';
@@ -14,71 +15,75 @@ import { POD_SPEC_SOURCES } from '../scan/sources.ts';
 import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { stringAt, stringMapAt } from '../util/json.ts';
-import { count, matchesWildcard, someOf } from '../util/text.ts';
-import { backupDirOf, skipsSecrets } from './flags/settings.ts';
+import { count, matchesWildcard, namespaceList } from '../util/text.ts';
+import type { NamedObject } from './flags/parse.ts';
 import type { Flags } from './flags/table.ts';
 import { searchBackups, type Invocation } from './invocation.ts';
-import { checkStrict, inputWarnings, uncheckedWarnings } from './output/unchecked.ts';
-import { declaredWarnings, selectionWarnings, UNLABELED_BESIDE_BUILD } from './output/warnings.ts';
+import type { Terminal } from './output/terminal.ts';
+import {
+  describeForbidden,
+  inputWarnings,
+  strictRefusal,
+  strictRefusalOfInput,
+  uncheckedWarnings,
+} from './output/unchecked.ts';
+import { declaredWarnings, planWarnings, selectionWarnings, UNLABELED_BESIDE_BUILD } from './output/warnings.ts';
 import { requestOf, type RunRequest } from './request.ts';
 import type { SavedPlan } from './saved-plan.ts';
 
-/** The first scan of a command, and what it was made for. Saved output has no sources to read again. */
-export interface FirstScan extends ClusterScan {
+export interface FirstScan extends Scan {
   selection: Selection;
   policy: Policy;
+  /** Absent for saved output, which has no sources to read again. */
+  live?: ClusterScan;
 }
 
-interface ReadSettings {
+interface Wanted extends Pick<Scope, 'isDetailed'> {
   /** `as-needed` reads everything too, unless there is no candidate at all. */
   depth: 'pod-specs' | 'as-needed' | 'everything';
-  isDetailed?: boolean;
   /** The command says for itself what was not read or does not fit. */
   isQuiet?: boolean;
   /** A name to search for even if no object has it. */
-  alsoSearched?: Omit<ConfigName, 'namespace'>;
+  alsoSearched?: NamedObject;
   saved?: SavedPlan;
 }
 
-interface Found extends RunRequest {
-  scan: ClusterScan;
-  /** All Namespaces there are have been read. */
-  knowsNamespaces: boolean;
+interface Found extends FirstScan, Pick<RunRequest, 'declared'> {
+  hasAllNamespaces: boolean;
 }
 
-/** Reads the cluster or the files, and says what stayed unchecked or does not fit the flags. */
-export async function readFirst(invocation: Invocation, settings: ReadSettings): Promise<FirstScan> {
+/** Also says what stayed unchecked, or does not fit the flags. */
+export async function readFirst(invocation: Invocation, wanted: Wanted): Promise<FirstScan> {
   const { flags, client, terminal } = invocation;
   const started = performance.now();
-  const found = client ? await readCluster(client, invocation, settings) : await readFiles(invocation, settings);
-  const { scan, policy, declared } = found;
-  const { snapshot } = scan;
-  terminal.debug(
-    `Found ${count(snapshot.generated.size, 'generated object')} in ${Math.round(performance.now() - started)}ms`,
-  );
+  const found = client ? await readCluster(client, invocation, wanted) : await readFiles(invocation, wanted);
+  const { snapshot, scope, declared } = found;
+  const duration = Math.round(performance.now() - started);
+  terminal.debug(`Found ${count(snapshot.generated.size, 'generated object')} in ${duration}ms`);
   const selection = withNamespaceFlags(found, flags['namespace-selector']);
 
-  terminal.listUnchecked(snapshot.unchecked);
-  checkStrict(snapshot, scan.scope, client ? 'cluster' : 'files');
-  for (const warning of [
-    ...(client ? uncheckedWarnings(snapshot.unchecked) : inputWarnings(snapshot, scan.scope)),
+  terminal.unchecked = snapshot.unchecked;
+  if (scope.strict === 'always' && snapshot.unchecked.some(({ skipped }) => !skipped))
+    throw new Failure(client ? strictRefusal(snapshot.unchecked) : strictRefusalOfInput(snapshot, scope));
+  const warnings = [
+    ...(client ? uncheckedWarnings(snapshot.unchecked) : inputWarnings(snapshot, scope)),
     ...(declared && flags['include-unlabeled'] ? [UNLABELED_BESIDE_BUILD] : []),
     ...selectionWarnings(snapshot, selection),
     ...declaredWarnings(snapshot, declared?.generated ?? []),
-  ])
-    if (!settings.isQuiet) terminal.warn(warning);
-  return { ...scan, selection, policy };
+  ];
+  if (!wanted.isQuiet) warnings.forEach(terminal.warn);
+  return { ...found, selection };
 }
 
 /** What shows whether a pod or a rollback lacks its config. */
 const POD_SPEC_SCAN = [...CONFIG_SOURCES, ...POD_SPEC_SOURCES, NAMESPACE_RESOURCE];
 
-async function readCluster(client: Client, invocation: Invocation, settings: ReadSettings): Promise<Found> {
-  const { depth, saved } = settings;
+async function readCluster(client: Client, invocation: Invocation, wanted: Wanted): Promise<Found> {
+  const { depth, saved } = wanted;
   const { flags, terminal, signal } = invocation;
   const request = await requestOf(invocation, client.target.namespace, saved);
   const { selection, policy } = request;
-  const scope = withSettings(request.scope, settings);
+  const scope = scopeFor(request.scope, wanted);
   const { namespaces } = scope;
   // Manifests may be ahead of the cluster, and a plan behind it, so only what the user typed has to exist.
   const typed = request.declared || saved || namespaces === 'all' ? [flags.namespace ?? []].flat() : namespaces;
@@ -89,85 +94,66 @@ async function readCluster(client: Client, invocation: Invocation, settings: Rea
 
   // Without a candidate, nothing that the rest of the cluster has could change the plan (the benchmark `namespace`).
   const mayEndEarly = depth === 'as-needed' && !flags['all-namespaces'] && scope.strict !== 'always' && !policy.all;
-  const hasNoCandidate = ({ snapshot }: ClusterScan): boolean =>
-    [...snapshot.generated.values()].every((object) => leftOutBy(object, selection));
-  const own =
-    depth === 'pod-specs' || mayEndEarly
-      ? await scanCluster(client, { ...scope, reach: 'nearby' }, { ...options, sources: POD_SPEC_SCAN, namespaces })
-      : undefined;
-  const scan =
-    own && (depth === 'pod-specs' || hasNoCandidate(own))
-      ? own
-      : await scanCluster(client, scope, { ...options, namespaces: reachOf(scope), earlier: own });
+  const hasCandidate = ({ snapshot }: Scan): boolean =>
+    [...snapshot.generated.values()].some((object) => !leftOutBy(object, selection));
+  let live: ClusterScan | undefined;
+  if (depth === 'pod-specs' || mayEndEarly)
+    live = await scanCluster(client, { ...scope, reach: 'nearby' }, { ...options, sources: POD_SPEC_SCAN, namespaces });
+  if (!live || (mayEndEarly && hasCandidate(live)))
+    live = await scanCluster(client, scope, { ...options, namespaces: reachOf(scope), earlier: live });
 
   // A mistyped namespace lists as empty, and a mistyped exclusion would protect nothing.
-  const covered = scan.reads.find(({ source }) => source === NAMESPACE_RESOURCE)?.covered ?? [];
-  const absent = namespaceNames.find((name) => includesNamespace(covered, name) && !scan.namespaces.has(name));
+  const covered = live.reads.find(({ source }) => source === NAMESPACE_RESOURCE)?.covered ?? [];
+  const absent = namespaceNames.find((name) => includesNamespace(covered, name) && !live.namespaces.has(name));
   if (absent) throw new Failure(`namespace "${absent}" does not exist; kubectl get namespaces lists those that do`);
-  return { ...request, scan, knowsNamespaces: covered === 'all' };
+  return { ...request, ...live, live, hasAllNamespaces: covered === 'all' };
 }
 
-async function readFiles(invocation: Invocation, settings: ReadSettings): Promise<Found> {
+async function readFiles(invocation: Invocation, wanted: Wanted): Promise<Found> {
   const { objects, ...gaps } = await readSavedOutput(invocation.flags.filename, invocation.host);
-  const [only = 'default', ...others] = unique(
-    objects.flatMap((object) => stringAt(object, 'metadata', 'namespace') ?? []),
-  );
+  const [only = 'default', ...others] = unique(objects.flatMap((each) => stringAt(each.metadata, 'namespace') ?? []));
   const request = await requestOf(invocation, others.length === 0 ? only : 'default', undefined);
-  const scope = withSettings(request.scope, settings);
+  const scope = scopeFor(request.scope, wanted);
   const namespaces = new Map<string, NamespaceInfo>();
   for (const { metadata } of objects.filter((object) => qualifiedKind(groupKindOf(object)) === 'Namespace'))
     namespaces.set(stringAt(metadata, 'name') ?? '', { labels: stringMapAt(metadata, 'labels'), isTerminating: false });
   const snapshot = scanObjects(objects, scope, Date.now(), gaps);
-  const scan = {
-    snapshot,
-    scope,
-    namespaces,
-    failures: [],
-    isOutage: false,
-    reads: [],
-    large: new Map(),
-    settings: new Map(),
-  };
-  return { ...request, scan, knowsNamespaces: namespaces.size > 0 };
+  return { ...request, snapshot, scope, namespaces, hasAllNamespaces: namespaces.size > 0 };
 }
 
 /** Applies `--namespace-selector`, and refuses a wildcard in `--exclude-namespace` that would protect nothing. */
-function withNamespaceFlags({ selection, scan, knowsNamespaces }: Found, selector: Selector | undefined): Selection {
+function withNamespaceFlags(found: Found, selector: Selector | undefined): Selection {
+  const { snapshot, selection, namespaces } = found;
   for (const pattern of selection.excludedNamespaces.filter((each) => each.includes('*'))) {
-    const names = [...scan.namespaces.keys(), ...namespacesOf([...scan.snapshot.present].map(configNameOf))];
-    if (!names.some((name) => matchesWildcard(pattern, name)))
-      throw new Failure(
-        `--exclude-namespace ${pattern} matches no namespace; kubectl get namespaces lists those that exist`,
-      );
+    const names = [...namespaces.keys(), ...namespacesOf([...snapshot.present].map(configNameOf))];
+    if (names.some((name) => matchesWildcard(pattern, name))) continue;
+    throw new Failure(
+      `--exclude-namespace ${pattern} matches no namespace; kubectl get namespaces lists those that exist`,
+    );
   }
   if (!selector) return selection;
-  if (!knowsNamespaces)
+  if (!found.hasAllNamespaces)
     throw new Failure(
       "--namespace-selector needs the namespaces' labels; ask for permission to list namespaces, or with -f add them to the input",
     );
-  const selected = [...scan.namespaces].filter(
+  const selected = [...namespaces].filter(
     ([name, { labels }]) => matches(selector, labels) && includesNamespace(selection.namespaces, name),
   );
   return { ...selection, namespaces: selected.map(([name]) => name) };
 }
 
-function withSettings(scope: Scope, { isDetailed, alsoSearched }: ReadSettings): Scope {
+function scopeFor(scope: Scope, { isDetailed, alsoSearched }: Wanted): Scope {
   // In a second namespace, the name would take mentions away from an object that does exist.
   const [only] = scope.namespaces !== 'all' && scope.namespaces.length === 1 ? scope.namespaces : [];
   const absent = alsoSearched && only ? [{ ...alsoSearched, namespace: only }] : [];
-  return {
-    ...scope,
-    isDetailed,
-    findsMissing: true,
-    alsoSearched: absent.map((name) => ({ ...name, id: idOf(name) })),
-  };
+  const named = absent.map((name) => ({ ...name, id: idOf(name) }));
+  return { ...scope, isDetailed, findsMissing: true, alsoSearched: named };
 }
 
 /** As in `in namespace shop`. */
-export function placeOf({ namespaces }: Selection, { client }: Pick<Invocation, 'client'>): string {
-  if (namespaces === 'all') return client ? 'in any namespace' : 'in the input';
-  if (namespaces.length === 0) return 'in the selected namespaces';
-  return `in ${namespaces.length === 1 ? 'namespace' : 'namespaces'} ${someOf(namespaces, 3)}`;
+export function placeOf({ selection: { namespaces }, live }: FirstScan): string {
+  if (namespaces === 'all') return live ? 'in any namespace' : 'in the input';
+  return namespaces.length === 0 ? 'in the selected namespaces' : `in ${namespaceList(namespaces)}`;
 }
 
 /** Whether a row must say its namespace. */
@@ -178,12 +164,21 @@ export function spansNamespaces(flags: Flags, objects: readonly { namespace: str
 /** Looks in the backups and the Events for what became of objects that do not exist. */
 export async function traceMissing(objects: readonly ConfigName[], invocation: Invocation): Promise<Trace[]> {
   if (objects.length === 0) return [];
-  const { flags, client, host, terminal, signal } = invocation;
+  const { given, backup, skipsSecrets, client, signal } = invocation;
   // Saved output may be of anybody's cluster, so the user's own backups say nothing about it.
-  const dir = client || flags['backup-dir'] !== undefined ? backupDirOf(flags, host.platform) : undefined;
-  const namespaces = skipsSecrets(flags) ? [] : namespacesOf(objects);
-  const backups = await searchBackups({ dir, client, namespaces, signal }, terminal);
+  const dir = client || given.has('backup-dir') ? backup.dir : undefined;
+  const backups = await searchBackups({ dir, namespaces: skipsSecrets ? [] : namespacesOf(objects) }, invocation);
   if (!client) backups.unsearched.set(undefined, '-f reads only files');
-  else if (skipsSecrets(flags)) backups.unsearched.set(undefined, '--kinds or --skip-source leaves Secrets out');
+  else if (skipsSecrets) backups.unsearched.set(undefined, '--kinds or --skip-source leaves Secrets out');
   return traceObjects(objects, backups, client, signal);
+}
+
+/** Plans for a command that only shows the plan. `matters` picks the verdicts to warn about. */
+export function planWithWarnings(first: FirstScan, terminal: Terminal, matters?: (verdict: Verdict) => boolean): Plan {
+  const plan = makePlan(first.snapshot, first.selection, first.policy);
+  const verdicts = matters ? plan.verdicts.filter(matters) : plan.verdicts;
+  planWarnings(verdicts, first).forEach(terminal.warn);
+  const forbidden = verdicts.some(isUnused) && describeForbidden(first.snapshot, first.scope);
+  if (forbidden) terminal.warn(`${forbidden}.`);
+  return plan;
 }

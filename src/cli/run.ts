@@ -1,34 +1,26 @@
 import { writeFileSync } from 'node:fs';
 import { serverName } from '../cluster/config/target.ts';
 import { Client, VERSION } from '../cluster/http/client.ts';
-import { REAL_PACE } from '../sweep/cluster.ts';
-import type { Pace } from '../sweep/ports.ts';
+import { REAL_PACE, type Pace } from '../sweep/cluster.ts';
 import { codeOf, Failure } from '../util/failure.ts';
 import type { Host } from '../util/host.ts';
 import { formatDuration, LONGEST_TIMER } from '../util/text.ts';
-import { check } from './check/check.ts';
+import { check } from './check.ts';
 import { complete } from './complete.ts';
 import { explain } from './explain/explain.ts';
 import { helpFor, optionsFor } from './flags/help.ts';
 import { parseArguments, parseOperands, parseOptionsOperands } from './flags/parse.ts';
-import { checkConflicts, connectionOf, dryRunOf } from './flags/settings.ts';
-import type { Command, Flags } from './flags/table.ts';
+import { checkConflicts, connectionOf, settingsFrom } from './flags/settings.ts';
+import type { Flags } from './flags/table.ts';
 import { graph } from './graph/graph.ts';
-import type { Invocation, Report } from './invocation.ts';
+import type { Report } from './invocation.ts';
 import { Terminal } from './output/terminal.ts';
 import { prune } from './prune/prune.ts';
 import { restore } from './restore/restore.ts';
 import { terminationMessage } from './status/render.ts';
 import { status } from './status/status.ts';
 
-const HANDLERS: Record<Command, (invocation: Invocation) => Promise<Report>> = {
-  prune,
-  explain,
-  graph,
-  check,
-  restore,
-  status,
-};
+const HANDLERS = { prune, explain, graph, check, restore, status };
 
 /** The world outside, for which tests have one in memory. */
 interface World {
@@ -37,8 +29,7 @@ interface World {
 }
 
 const REAL_WORLD: World = {
-  connect: (flags, host, terminal) =>
-    new Client(connectionOf(flags), host, terminal.debug, (text) => terminal.warn(text)),
+  connect: (flags, host, { debug, warn }) => new Client(connectionOf(flags), host, debug, warn),
   pace: REAL_PACE,
 };
 
@@ -50,22 +41,23 @@ export async function run(argv: readonly string[], host: Host, world = REAL_WORL
   let client: Client | undefined;
   let report: Report = {};
   try {
-    if (argv[0] === '__complete') return await printed(terminal, await complete(argv.slice(1), host));
+    if (argv[0] === '__complete') return await printed(await complete(argv.slice(1), host), host);
     const args = parseArguments(argv);
-    const { flags } = args;
+    const { command, flags, given } = args;
     const [word, ...rest] = args.operands;
-    if (args.command === 'prune' && word === 'options')
-      return await printed(terminal, optionsFor(parseOptionsOperands(rest)));
-    if (flags.help) return await printed(terminal, helpFor(args.command));
-    if (flags.version) return await printed(terminal, `kubectl-cfg-gc v${VERSION}`);
+    if (command === 'prune' && word === 'options') return await printed(optionsFor(parseOptionsOperands(rest)), host);
+    if (flags.help) return await printed(helpFor(command), host);
+    if (flags.version) return await printed(`kubectl-cfg-gc v${VERSION}`, host);
     const operands = parseOperands(args);
-    checkConflicts(args);
+    const settings = settingsFrom(args, host.platform);
+    checkConflicts(args, settings);
 
     terminal = new Terminal(host, flags);
-    dryRun = dryRunOf(flags) !== 'none';
+    dryRun = settings.dryRun !== 'none';
     if (flags.timeout) stopAfter(flags.timeout, host);
     client = clientFor(flags, () => world.connect(flags, host, terminal));
-    report = await HANDLERS[args.command]({ args, flags, operands, client, pace: world.pace, host, terminal, signal });
+    const { pace } = world;
+    report = await HANDLERS[command]({ ...settings, flags, given, operands, client, pace, host, terminal, signal });
     signal.throwIfAborted();
   } catch (error) {
     terminal.fail(error);
@@ -99,16 +91,15 @@ function leaveTerminationMessage(file: string | undefined, brief: string | undef
   }
 }
 
-function printed(terminal: Terminal, text: string): Promise<number> {
+function printed(text: string, host: Host): Promise<number> {
+  const terminal = new Terminal(host, { output: '' });
   terminal.results([text]);
   return terminal.finish();
 }
 
 function stopAfter(timeout: number, host: Host): void {
-  const failure = new Failure(
-    `stopped by --timeout after ${formatDuration(timeout)}; allow more, or run again to go on`,
-  );
-  setTimeout(() => host.stop.abort(failure), Math.min(timeout, LONGEST_TIMER)).unref();
+  const message = `stopped by --timeout after ${formatDuration(timeout)}; allow more, or run again to go on`;
+  setTimeout(() => host.stop.abort(new Failure(message)), Math.min(timeout, LONGEST_TIMER)).unref();
 }
 
 /** A script that asks for a document gets one even if the rest of its command line is refused. */

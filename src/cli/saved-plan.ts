@@ -1,81 +1,62 @@
 import * as v from 'valibot';
 import { CONFIG_KINDS, idOf } from '../model/names.ts';
-import type { Reviewed } from '../model/plan.ts';
+import type { Policy, Reviewed } from '../model/plan.ts';
 import type { DeclaredBuild, Snapshot } from '../model/snapshot.ts';
 import { declaredNamesIn, type DeclaredNames } from '../scan/declared.ts';
 import { readInputFile } from '../scan/files/saved-output.ts';
 import { parseDocuments } from '../util/documents.ts';
 import { Failure } from '../util/failure.ts';
 import type { Host } from '../util/host.ts';
-import { formatPath } from '../util/json.ts';
-import { readFlags, type Arguments } from './flags/parse.ts';
-import { hasDeclared } from './flags/settings.ts';
+import { fieldOf } from '../util/json.ts';
+import { readFlags, type Given } from './flags/parse.ts';
+import { settingsFrom, type Settings } from './flags/settings.ts';
 import { FLAGS, type FlagName } from './flags/table.ts';
-import type { Document } from './output/document.ts';
 
 // `--plan` takes back the document of a preview, after people have reviewed it.
 
 /** The flags that decide a verdict. No flag that names a cluster, a user or a path is among them. */
 const VERDICT_FLAGS: readonly FlagName[] = [
-  'selector',
-  'include-unlabeled',
-  'kinds',
-  'name-pattern',
-  'keep',
-  'min-age',
-  'grace',
-  'trim',
-  'delete-orphaned',
-  'delete-retired',
-  'all',
-  'family',
-  'strict',
-  'skip-source',
-  'skip-other-namespaces',
+  ...(['selector', 'include-unlabeled', 'kinds', 'name-pattern', 'family'] as const),
+  ...FLAGS.filter(({ group }) => group === 'Retention').map(({ name }) => name),
+  ...(['strict', 'skip-source', 'skip-other-namespaces'] as const),
 ];
 
 export interface SavedPlan {
   objects: readonly Reviewed[];
-  /** The command line, with the flags that the preview was made with. */
-  args: Arguments;
+  /** From the flags that the preview was made with. */
+  settings: Settings;
   declared?: DeclaredNames;
   build?: DeclaredBuild;
-  /** As they were read, so that a preview of the plan is again a plan. */
-  settings: Document['settings'];
+  /** The document's `settings`, so that a preview of the plan is again a plan. */
+  record: object;
   server?: string;
 }
 
-export function settingsOf(
-  { given, flags }: Arguments,
-  snapshot: Snapshot,
-  build: DeclaredBuild | undefined,
-): Document['settings'] {
+/** What `--plan` needs to judge the items again. */
+export function recordSettings(given: Given, snapshot: Snapshot, { build, deleteRetired }: Policy): object {
   // With -f, `--strict=false` excuses the gaps of a file. It must not excuse those of the cluster later.
-  const isForFile = (name: FlagName): boolean => name === 'strict' && !flags.strict && flags.filename.length > 0;
-  const saved = Object.fromEntries([...given].filter(([name]) => VERDICT_FLAGS.includes(name) && !isForFile(name)));
-  return hasDeclared(flags)
-    ? {
-        flags: { ...saved, 'include-unlabeled': ['true'] },
-        declared: declaredNamesIn(snapshot),
-        build: flags['delete-retired'] ? build : undefined,
-      }
-    : { flags: saved };
+  const isForFile = (name: FlagName): boolean =>
+    name === 'strict' && given.get(name)?.[0] === 'false' && given.has('filename');
+  const flags = Object.fromEntries([...given].filter(([name]) => VERDICT_FLAGS.includes(name) && !isForFile(name)));
+  if (!build) return { flags };
+  const declared = declaredNamesIn(snapshot);
+  return { flags: { ...flags, 'include-unlabeled': ['true'] }, declared, build: deleteRetired ? build : undefined };
 }
 
 /** An editor may drop the quotes around a namespace such as `2024`, or around a flag's value. */
 const TEXT = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String), v.nonEmpty());
-const FLAG_VALUES = v.union([
-  v.pipe(v.array(TEXT), v.nonEmpty()),
-  v.pipe(
-    TEXT,
-    v.transform((text) => [text]),
-  ),
-]);
+const FLAG_VALUES = v.pipe(
+  v.union([TEXT, v.array(TEXT)]),
+  v.transform((values) => [values].flat()),
+  v.nonEmpty(),
+);
 /** These names protect objects, so a list that was mangled must not read as an empty one. */
 const CONFIG_IDS = v.array(v.pipe(v.string(), v.regex(/^[^/\s]+\/(ConfigMap|Secret)\/[^/\s]+$/)));
 const NAMES = v.array(v.string());
 const CONFIG_NAME = { kind: v.picklist(CONFIG_KINDS), namespace: TEXT, name: TEXT };
 
+const KEPT = v.object({ ...CONFIG_NAME, action: v.literal('keep') });
+const DELETED = v.object({ ...CONFIG_NAME, action: v.literal('delete'), uid: TEXT });
 const DOCUMENT = v.object({
   version: v.pipe(TEXT, v.value('1')),
   dryRun: v.optional(TEXT),
@@ -84,15 +65,7 @@ const DOCUMENT = v.object({
 
 const PLAN = v.object({
   server: v.fallback(v.optional(v.string()), undefined),
-  items: v.nullable(
-    v.array(
-      v.variant('action', [
-        v.object({ ...CONFIG_NAME, action: v.literal('keep') }),
-        v.object({ ...CONFIG_NAME, action: v.literal('delete'), uid: TEXT }),
-      ]),
-    ),
-    [],
-  ),
+  items: v.nullable(v.array(v.variant('action', [KEPT, DELETED])), []),
   settings: v.object({
     flags: v.record(v.picklist(VERDICT_FLAGS), FLAG_VALUES),
     declared: v.optional(v.object({ objects: CONFIG_IDS, named: CONFIG_IDS })),
@@ -100,7 +73,7 @@ const PLAN = v.object({
   }),
 });
 
-export async function readSavedPlan(path: string, args: Arguments, host: Host): Promise<SavedPlan> {
+export async function readSavedPlan(path: string, own: Given, host: Host): Promise<SavedPlan> {
   const { name, text } = await readInputFile(path, '--plan', host);
   const refusal = (cause: string): Failure =>
     new Failure(`the plan in ${name} ${cause}. Nothing was changed. To save a new plan, use --dry-run -o json`);
@@ -118,7 +91,7 @@ export async function readSavedPlan(path: string, args: Arguments, host: Host): 
   const [unclear] =
     saved.find(([flag, values]) => isSwitch(flag) && values.some((each) => !/^(true|false)$/.test(each))) ?? [];
   if (unclear) throw refusal(`has a missing or invalid settings.flags.${unclear}`);
-  const given = new Map([...saved, ...args.given]);
+  const given = new Map([...saved, ...own]);
   if (given.has('all') && !settings.build) throw refusal('has a missing or invalid settings.build');
 
   // An object that is listed twice is kept if either item says so.
@@ -127,19 +100,15 @@ export async function readSavedPlan(path: string, args: Arguments, host: Host): 
   try {
     return {
       objects: going.map((item) => ({ ...item, id: idOf(item) })),
-      args: { ...args, given, flags: readFlags(args.command, given) },
+      settings: settingsFrom({ given, flags: readFlags('prune', given) }, host.platform),
       declared: settings.declared,
       build: settings.build,
-      settings: { ...settings, flags: Object.fromEntries([...given].filter(([flag]) => VERDICT_FLAGS.includes(flag))) },
+      record: { ...settings, flags: Object.fromEntries([...given].filter(([flag]) => VERDICT_FLAGS.includes(flag))) },
       server,
     };
   } catch (error) {
     throw error instanceof Failure ? refusal(`has an invalid setting (${error.message})`) : error;
   }
-}
-
-function fieldOf({ path = [] }: { path?: readonly { key: unknown }[] }): string {
-  return formatPath(path.map(({ key }) => (typeof key === 'number' ? key : String(key))));
 }
 
 function isSwitch(flag: FlagName): boolean {

@@ -1,5 +1,6 @@
 import { unique } from '../util/collections.ts';
 import { stringAt } from '../util/json.ts';
+import { someOf } from '../util/text.ts';
 
 export const CONFIG_KINDS = ['ConfigMap', 'Secret'] as const;
 export type ConfigKind = (typeof CONFIG_KINDS)[number];
@@ -56,6 +57,11 @@ export function configNameOf(id: string): ConfigName {
 
 export function kindAndName({ kind, name }: { kind: string; name: string }): string {
   return `${kind}/${name}`;
+}
+
+/** As in `ConfigMap/a, Secret/b and 3 more`. */
+export function namesOf(objects: readonly { kind: string; name: string }[], most: number): string {
+  return someOf(objects.map(kindAndName), most);
 }
 
 export function groupKindOf(object: unknown): GroupKind {

@@ -1,22 +1,12 @@
 import type { KeepReason } from './plan.ts';
 import type { Generated } from './snapshot.ts';
 
-export const OUTCOME_CODES = [
-  'deleted',
-  'gone',
-  'skipped',
-  'restored',
-  'failed',
-  'unknown',
-  'marked',
-  'unmarked',
-] as const;
+// prettier-ignore
+export const OUTCOME_CODES = ['deleted', 'gone', 'skipped', 'restored', 'failed', 'unknown', 'marked', 'unmarked'] as const;
 
 /** What became of an object that the plan changes. */
 export type Outcome =
-  | { code: 'deleted' }
-  | { code: 'gone' }
-  | { code: 'marked' | 'unmarked' }
+  | { code: 'deleted' | 'gone' | 'marked' | 'unmarked' }
   | { code: 'skipped'; why: 'changed' | 'stopped' | 'no-room' }
   | { code: 'skipped'; why: 'not-saved'; obstacle: BackupObstacle }
   | { code: 'skipped'; why: 'cannot-come-back'; by: 'admission' | 'quota'; error: string }
@@ -28,11 +18,7 @@ export type Outcome =
 
 /** What keeps objects out of a backup. `no-store` is for Secrets that only a folder, and no key, was given for. */
 export type BackupObstacle =
-  | { by: 'limit' }
-  | { by: 'no-store' }
-  | { by: 'terminating' }
-  | { by: 'quota'; freePlaces: number }
-  | { by: 'failure'; error: string };
+  { by: 'limit' | 'no-store' | 'terminating' } | { by: 'quota'; freePlaces: number } | { by: 'failure'; error: string };
 
 export interface KeptBackup {
   run: string;
@@ -52,16 +38,18 @@ export interface Loss {
   backedUp: boolean;
 }
 
+/** By id. */
+export type Outcomes = ReadonlyMap<string, Outcome>;
+
 export interface SweepResult {
-  /** By id. */
-  outcomes: ReadonlyMap<string, Outcome>;
+  outcomes: Outcomes;
   losses: readonly Loss[];
   /** What ended the sweep early, everywhere or in one namespace. */
   errors: readonly unknown[];
   /** Why it is not known whether something that was deleted is needed. */
   checkError?: string;
   /** The objects that a sidecar was to load again, and why they could not be annotated. */
-  untouched?: ReadonlyMap<Generated, string>;
+  untouched: ReadonlyMap<Generated, string>;
   /** Absent if nothing was deleted, or backups are off. */
   backup?: KeptBackup;
 }
@@ -70,5 +58,3 @@ export interface SweepResult {
 export function isRemoved(outcome: Outcome | undefined): boolean {
   return outcome?.code === 'deleted' || outcome?.code === 'unknown';
 }
-
-export const NO_CHANGES: SweepResult = { outcomes: new Map(), losses: [], errors: [] };

@@ -1,5 +1,6 @@
 import type { KeepSettings } from './metadata.ts';
-import { idOf, type ConfigKind, type ConfigName, type GroupKind, type Namespaces, type ObjectName } from './names.ts';
+import { idOf, resourceOf } from './names.ts';
+import type { ConfigKind, ConfigName, GroupKind, Namespaces, ObjectName } from './names.ts';
 import type { Labels, Selector } from './selector.ts';
 
 /** What one scan saw. It holds names, times, keys and field paths, and no value of any object's data. */
@@ -139,14 +140,6 @@ export interface Unchecked {
 /** The source that stands for all the namespaces outside a run. */
 export const OTHER_NAMESPACES = 'other-namespaces';
 
-/** A read after the first. What it could not read is in `failures`, and the rest still counts. */
-export interface Reading {
-  snapshot: Snapshot;
-  failures: readonly Error[];
-  /** Nothing at all could be read. */
-  isOutage: boolean;
-}
-
 export function isDeclared({ referrer }: Reference): boolean {
   return referrer.role === 'declared';
 }
@@ -230,4 +223,14 @@ export interface DeclaredBuild {
   /** Its other objects, and those of them that name a generated one. */
   others: readonly string[];
   users: readonly string[];
+}
+
+/** Why it is not known which objects of this kind exist, if it is not. */
+export function unreadKind({ unchecked }: Snapshot, kind: ConfigKind): Unchecked | undefined {
+  return unchecked.find(({ source }) => source === resourceOf(kind));
+}
+
+/** Also if that worked only in some namespaces. */
+export function readsSecrets(snapshot: Snapshot): boolean {
+  return !unreadKind(snapshot, 'Secret') || [...snapshot.generated.values()].some(({ kind }) => kind === 'Secret');
 }

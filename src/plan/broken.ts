@@ -1,6 +1,6 @@
-import { configNameOf, idOf, resourceOf, type ConfigKind, type ConfigName } from '../model/names.ts';
+import { configNameOf, idOf, type ConfigKind, type ConfigName } from '../model/names.ts';
 import type { Selection } from '../model/plan.ts';
-import { isIdleHistory, isLatestRevision, referencesTo, rootOf } from '../model/snapshot.ts';
+import { isIdleHistory, isLatestRevision, referencesTo, rootOf, unreadKind } from '../model/snapshot.ts';
 import type { Reference, Snapshot } from '../model/snapshot.ts';
 import { compareText } from '../util/collections.ts';
 import { matchesWildcard } from '../util/text.ts';
@@ -78,8 +78,8 @@ export function generatedFrom(snapshot: Snapshot): (missing: ConfigName) => stri
 }
 
 /** The selected kinds that were read. Of any other, nobody knows which objects exist. */
-export function kindsRead({ unchecked }: Snapshot, { kinds }: Selection): ConfigKind[] {
-  return kinds.filter((kind) => !unchecked.some(({ source }) => source === resourceOf(kind)));
+export function kindsRead(snapshot: Snapshot, { kinds }: Pick<Selection, 'kinds'>): ConfigKind[] {
+  return kinds.filter((kind) => !unreadKind(snapshot, kind));
 }
 
 /** The selected objects that a pod spec needs and that do not exist, whatever their names. */

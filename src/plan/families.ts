@@ -106,7 +106,7 @@ function splitByApp(namesakes: readonly Generated[]): Generated[][] {
   const isClear = (group: Generated[]): boolean =>
     matching(group).every((one, _, all) => all.every((other) => mayBeOneApp(one, other)));
 
-  const clear = new Set(groups.filter(isClear));
+  const clear = new Set<Generated[]>(groups.filter(isClear));
   const sameApp = [...clear].map((group) => matching(group).flatMap((other) => (clear.has(other) ? other : [])));
   const apps = joinOverlapping([...clear].flat(), sameApp);
   const unclear = groups.filter((group) => !clear.has(group)).flatMap(splitByKeys);

@@ -1,8 +1,8 @@
-import { includesNamespace, resourceOf } from '../model/names.ts';
+import { includesNamespace } from '../model/names.ts';
 import { isUnused, sharesItsSecond, toDelete } from '../model/plan.ts';
 import type { Dropped, MarkChange, MentionGraph, Plan, Policy, Selection, Verdict } from '../model/plan.ts';
 import { matches } from '../model/selector.ts';
-import type { Generated, Snapshot } from '../model/snapshot.ts';
+import { unreadKind, type Generated, type Snapshot } from '../model/snapshot.ts';
 import { groupBy } from '../util/collections.ts';
 import { matchesWildcard } from '../util/text.ts';
 import { baseIdOf, newestFirst, splitByGenerator } from './families.ts';
@@ -73,7 +73,7 @@ function droppedFrom(
   const dropped = new Map<string, Dropped>();
   if (!reviewed) return dropped;
   for (const { id, kind } of reviewed.values()) {
-    const wasRead = !snapshot.unchecked.some(({ source }) => source === resourceOf(kind));
+    const wasRead = !unreadKind(snapshot, kind);
     dropped.set(id, wasRead && !snapshot.present.has(id) ? { code: 'gone' } : { code: 'skipped', why: 'changed' });
   }
   for (const { object, action, reasons } of verdicts) {

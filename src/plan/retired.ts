@@ -20,19 +20,18 @@ export class Retirement {
   /** Why the build is no evidence, and why it is none for the families outside it. */
   readonly withheldBuild: string | undefined;
   readonly withheldAll: string | undefined;
-  private readonly snapshot: Snapshot;
-  private readonly policy: Policy;
   private readonly deployersByKey: ReadonlyMap<string, { deployer: Deployer }[]>;
   private readonly undecided = new Map<string, Deployer>();
   private readonly buildFamilies: ReadonlySet<string>;
   private readonly declared: ReadonlySet<string>;
   private readonly abandoned = new Map<Family, boolean>();
 
-  constructor(snapshot: Snapshot, policy: Policy) {
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly policy: Policy,
+  ) {
     const { build, deleteRetired } = policy;
     const deployers = [...snapshot.deployers.values()];
-    this.snapshot = snapshot;
-    this.policy = policy;
     this.deployersByKey = groupBy(
       deployers.flatMap((deployer) => deployer.keys.map((key) => ({ key, deployer }))),
       ({ key }) => key,

@@ -1,7 +1,7 @@
 import { CONFIG_KINDS, isBuiltIn, isNamespaceName, type ConfigKind } from '../model/names.ts';
 import { fromLabelSelector, readSelector, type Selector } from '../model/selector.ts';
 import type { LabelConsumer, Referrer } from '../model/snapshot.ts';
-import { consumersIn, type Settings } from '../tools/sidecar.ts';
+import { consumersIn, type SidecarSettings } from '../tools/sidecar.ts';
 import { arrayAt, at, isObject, stringAt, type JsonObject } from '../util/json.ts';
 
 export interface FoundConsumer extends LabelConsumer {
@@ -20,7 +20,7 @@ export function labelConsumersIn(
   object: JsonObject,
   referrer: Referrer,
   podSpec: unknown,
-  settings: Settings,
+  settings: SidecarSettings,
 ): FoundConsumer[] {
   if (referrer.group === 'admissionregistration.k8s.io') return bindingSelector(object, referrer);
   if (!podSpec && isBuiltIn(referrer)) return [];

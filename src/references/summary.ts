@@ -4,7 +4,7 @@ import type { Deployer, Referrer } from '../model/snapshot.ts';
 import { copyingOf, type Copying } from '../tools/copiers.ts';
 import { inventoryIn } from '../tools/inventories.ts';
 import { isHelmRelease, managerOf } from '../tools/markers.ts';
-import type { Settings } from '../tools/sidecar.ts';
+import type { SidecarSettings } from '../tools/sidecar.ts';
 import { arrayAt, at, formatPath, numberAt, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 import { decodeData, UNDECODED_RELEASE, unpackRelease } from './encoded-data.ts';
 import { knownKind, typedNamesIn, type TypedName } from './known-kinds.ts';
@@ -37,7 +37,7 @@ export interface Summary extends PossibleMentions {
 }
 
 const LAST_APPLIED = formatPath(['metadata', 'annotations', LAST_APPLIED_ANNOTATION]);
-const NO_SETTINGS: Settings = new Map();
+const NO_SETTINGS: SidecarSettings = new Map();
 
 /** `endings` is a pattern for the places in a text where a generated name may end. */
 export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, settings = NO_SETTINGS): Summary {

@@ -2,8 +2,8 @@
 import pMap from 'p-map';
 import { coreResource, resourceName, type Reducer, type Resource } from '../cluster/api/list.ts';
 import { NAMESPACE_RESOURCE } from '../cluster/api/namespaces.ts';
+import { MAX_IN_FLIGHT } from '../cluster/http/agent.ts';
 import type { Client } from '../cluster/http/client.ts';
-import { MAX_IN_FLIGHT } from '../cluster/http/transport.ts';
 import {
   CONFIG_KINDS,
   configKindOf,
@@ -14,9 +14,9 @@ import {
 } from '../model/names.ts';
 import type { ConfigKind, Namespaces } from '../model/names.ts';
 import type { Labels } from '../model/selector.ts';
-import type { Reading } from '../model/snapshot.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import { isHelmRelease } from '../tools/markers.ts';
-import type { Settings } from '../tools/sidecar.ts';
+import type { SidecarSettings } from '../tools/sidecar.ts';
 import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { at, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
@@ -51,15 +51,21 @@ export interface NamespaceInfo {
   isTerminating: boolean;
 }
 
-/** A snapshot, with what a later scan in the same run needs to know of this one. */
-export interface ClusterScan extends Reading {
+export interface Scan {
+  snapshot: Snapshot;
   scope: Scope;
-  reads: readonly SourceRead[];
   /** The Namespaces that were read, by name. */
   namespaces: ReadonlyMap<string, NamespaceInfo>;
+}
+
+/** With what a later scan in the same run needs to know of this one. */
+export interface ClusterScan extends Scan {
+  reads: readonly SourceRead[];
+  /** What a re-check could not read. The rest still counts. */
+  failures: readonly Error[];
   /** The large ConfigMaps and Secrets, cut down, by uid and resourceVersion. */
   large: ReadonlyMap<string, Config>;
-  settings: Settings;
+  settings: SidecarSettings;
 }
 
 /** ConfigMaps and Secrets come first: one that is created later, with its workload, is then not seen at all. */
@@ -133,8 +139,7 @@ export function scanCluster(client: Client, runScope: Scope, request: ScanReques
       refusedNamespaces: refusedNamespacesIn(reads, scope),
     });
     const failures = focus && earlier ? lossesSince(earlier, reads, discovered) : [];
-    const isOutage = reads.every(({ error }) => error !== undefined);
-    return { snapshot, failures, isOutage, scope: runScope, reads, namespaces, large: configs.large, settings };
+    return { snapshot, failures, scope: runScope, reads, namespaces, large: configs.large, settings };
   });
 }
 

@@ -36,11 +36,10 @@ export function declare(
     const { type, namespace, object } = placed(manifest, fallback);
     const summary = summarize(type, object, endings);
     const { referrer } = summary.details;
-    if (isExplicit && isSurelyNamespaced(type) && namespace !== fallback) {
+    if (isExplicit && isSurelyNamespaced(type) && namespace !== fallback)
       throw new Failure(
         `${kindAndName(referrer)} is declared for namespace "${namespace}", which does not match -n ${fallback}; leave out -n, or pass -n ${namespace}`,
       );
-    }
     const kind = configKindOf(type);
     const own = kind && asGenerated(kind, object, { schemes, vouchingLabels: [], namespaces: [] });
     if (own) generated.set(own.id, own);

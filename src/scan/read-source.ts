@@ -5,7 +5,7 @@ import { list, resourceName, type ListOptions, type Reducer, type Resource } fro
 import { NAMESPACE_RESOURCE, onlyIn, readInNamespaces, readNamespaces } from '../cluster/api/namespaces.ts';
 import type { Coverage, Where } from '../cluster/api/namespaces.ts';
 import type { Client } from '../cluster/http/client.ts';
-import { explained, hasStatus, refusal, RequestError, UNCHECKED_STATUSES } from '../cluster/http/request-error.ts';
+import { explained, hasStatus, RequestError, UNCHECKED_STATUSES } from '../cluster/http/request-error.ts';
 import { configKindOf, isBuiltIn, qualifiedKind, type Namespaces } from '../model/names.ts';
 import { OTHER_NAMESPACES, type Unchecked } from '../model/snapshot.ts';
 import { append, unique } from '../util/collections.ts';

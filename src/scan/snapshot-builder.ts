@@ -10,7 +10,7 @@ import { endingsOf } from '../plan/schemes.ts';
 import { danglingReferencesIn, NameIndex, referencesIn, sourceLabelsOf, sourcesOf } from '../references/resolve.ts';
 import type { SourceLabel } from '../references/resolve.ts';
 import { summarize, type Summary } from '../references/summary.ts';
-import { settingsIn, type Settings } from '../tools/sidecar.ts';
+import { settingsIn, type SidecarSettings } from '../tools/sidecar.ts';
 import { sharing } from '../util/collections.ts';
 import { objectAt, stringMapAt, type JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
@@ -91,7 +91,7 @@ export function searcherFor(
   present: ReadonlySet<string>,
   isNamespaced: ReadonlyMap<string, boolean>,
   scope: Scope,
-  settings?: Settings,
+  settings?: SidecarSettings,
 ): Searcher {
   const targets = (scope.alsoSearched ?? []).filter(({ id }) => !present.has(id)).concat(generated);
   const inventory = { index: new NameIndex(targets), present, isNamespaced };
@@ -159,7 +159,7 @@ export function generatedIn(configs: readonly Config[]): Generated[] {
   return configs.flatMap(({ generated }) => generated ?? []);
 }
 
-export function settingsAmong(configs: readonly Config[]): Settings {
+export function settingsAmong(configs: readonly Config[]): SidecarSettings {
   return new Map(configs.flatMap(({ id, settings }) => (settings ? [[id, settings]] : [])));
 }
 

@@ -1,14 +1,18 @@
 // An object is deleted only once its backup is safe or, under --no-backup, if the server would take it again.
 import pLimit from 'p-limit';
+import type { Copy } from '../backup/format.ts';
+import type { RunBackup, Unsaved } from '../backup/save.ts';
+import { readFreePlaces } from '../cluster/api/access.ts';
+import type { Recreation } from '../cluster/api/recreate.ts';
 import { kindAndName } from '../model/names.ts';
-import { isRemoved, type BackupObstacle } from '../model/outcome.ts';
+import { isRemoved } from '../model/outcome.ts';
 import { isSameVersion, type Generated } from '../model/snapshot.ts';
 import type { Group } from '../plan/mention-graph.ts';
 import { groupBy } from '../util/collections.ts';
-import { objectAt, parseJson } from '../util/json.ts';
+import { objectAt, parseJson, type JsonObject } from '../util/json.ts';
 import { cancelling } from '../util/waiting.ts';
+import type { Refusal } from './cluster.ts';
 import { deleteInOrder, inLanes } from './delete.ts';
-import type { Backup, Copy, Refusal } from './ports.ts';
 import type { Pass } from './put-back.ts';
 
 /** `part` is in the order of its deletes, and fits in memory. */
@@ -38,15 +42,9 @@ export async function backUpAndDelete(part: readonly Group[], pass: Pass): Promi
 }
 
 async function fetchCopies(objects: readonly Generated[], { ledger, sweep }: Pass): Promise<Copy[]> {
-  const found = new Map<Generated, Buffer | 'changed'>();
-  await sweep.cluster.fetch(
-    objects,
-    (object, whole) => {
-      const isAsJudged = isSameVersion(object, objectAt(whole, 'metadata'));
-      found.set(object, isAsJudged ? Buffer.from(JSON.stringify(whole)) : 'changed');
-    },
-    sweep.signal,
-  );
+  const jsonOf = (whole: JsonObject, object: Generated): Buffer | 'changed' =>
+    isSameVersion(object, objectAt(whole, 'metadata')) ? Buffer.from(JSON.stringify(whole)) : 'changed';
+  const found = await sweep.cluster.fetch(objects, jsonOf, sweep.signal);
   return ledger.pending(objects).flatMap((object) => {
     const json = found.get(object);
     if (json instanceof Buffer) return [{ object, json }];
@@ -56,7 +54,7 @@ async function fetchCopies(objects: readonly Generated[], { ledger, sweep }: Pas
 }
 
 /** A group also waits for the groups that name it. */
-function withoutUnsaved(groups: readonly Group[], unsaved: ReadonlyMap<Generated, BackupObstacle>): Group[] {
+function withoutUnsaved(groups: readonly Group[], unsaved: Unsaved): Group[] {
   const waiting = new Set<Group>();
   for (const group of groups) {
     const isUnsaved = group.objects.some((object) => unsaved.has(object));
@@ -66,18 +64,13 @@ function withoutUnsaved(groups: readonly Group[], unsaved: ReadonlyMap<Generated
 }
 
 /** Gives what could not be saved. */
-async function savePending(
-  copies: readonly Copy[],
-  backup: Backup,
-  pass: Pass,
-): Promise<Map<Generated, BackupObstacle>> {
+async function savePending(copies: readonly Copy[], backup: RunBackup, pass: Pass): Promise<Unsaved> {
   const { ledger, sweep } = pass;
   const pending = copies.filter(({ object }) => ledger.isPending(object));
   const unsaved = await backup.save(pending, ledger.freedPlaces(), sweep.signal);
-
-  const underQuota = pending.filter(({ object }) => unsaved.get(object)?.by === 'quota');
-  for (const blocked of groupBy(underQuota, ({ object }) => object.namespace).values()) {
-    const stillUnsaved = await saveInPlaceOfOldest(blocked, backup, pass);
+  for (const neighbors of groupBy(pending, ({ object }) => object.namespace).values()) {
+    const blocked = neighbors.filter(({ object }) => unsaved.get(object)?.by === 'quota');
+    const stillUnsaved = await saveInPlaceOfOldest(blocked, neighbors, backup, pass);
     for (const { object } of blocked) if (stillUnsaved && !stillUnsaved.has(object)) unsaved.delete(object);
   }
   return unsaved;
@@ -88,27 +81,25 @@ async function savePending(
  * free it, for good. So the oldest Secret goes first, and the backup takes its place. A second one then frees a place.
  */
 async function saveInPlaceOfOldest(
-  copies: readonly Copy[],
-  backup: Backup,
+  blocked: Copy[],
+  all: Copy[],
+  backup: RunBackup,
   pass: Pass,
-): Promise<Map<Generated, BackupObstacle> | undefined> {
+): Promise<Unsaved | void> {
   const { ledger, putBack, sweep } = pass;
   const isFreeToGo = ({ object }: Copy): boolean =>
     object.kind === 'Secret' && ledger.isPending(object) && !ledger.isNamedByPending(object);
-  const [oldest, second] = copies.filter(isFreeToGo);
+  const [oldest, second] = blocked.filter(isFreeToGo);
   // If the run has freed a place before, another writer has taken it, and would take the next one too.
-  if (!oldest || !second || ledger.freedPlaces().has(oldest.object.namespace)) return undefined;
-  if (!(await backup.needsOnePlaceFor([oldest, second], sweep.signal))) return undefined;
+  if (!oldest || !second || ledger.freedPlaces().has(oldest.object.namespace)) return;
+  if (!(await backup.needsOnePlaceFor([oldest, second], sweep.signal))) return;
 
   putBack.hold(oldest);
   await deleteInOrder([{ objects: [oldest.object], namers: [], depth: 0 }], pass);
-  if (!isRemoved(ledger.outcomeOf(oldest.object))) {
-    putBack.release(oldest.object);
-    return undefined;
-  }
+  if (!isRemoved(ledger.outcomeOf(oldest.object))) return putBack.release(oldest.object);
 
   // Memory has the only copy now, so no signal ends this write.
-  const ordered = [...new Set([oldest, second, ...copies])];
+  const ordered = [...new Set([oldest, second, ...all])];
   const unsaved = await cancelling(undefined, (never) => backup.save(ordered, ledger.freedPlaces(), never));
   if (unsaved.has(oldest.object)) putBack.add(oldest.object, undefined);
   else putBack.release(oldest.object);
@@ -129,7 +120,7 @@ async function holdInMemory(copies: readonly Copy[], pass: Pass): Promise<void> 
   const largeRequests = pLimit(2);
   await inLanes(copies, ledger, async ({ object, json }) => {
     if (!ledger.isPending(object)) return;
-    const ask = (): ReturnType<typeof cluster.recreate> =>
+    const ask = (): Promise<Recreation | Refusal> =>
       cluster.recreate(object, objectAt(parseJson(json.toString())), { dryRun: true, signal });
     const answer = await (json.length > LARGE_BYTES ? largeRequests(ask) : ask());
     signal.throwIfAborted();
@@ -146,10 +137,9 @@ async function holdInMemory(copies: readonly Copy[], pass: Pass): Promise<void> 
 
   // A full quota is no obstacle if the deletes leave room for one object.
   for (const refusals of groupBy(underQuota, ({ object }) => `${object.namespace}/${object.kind}`).values()) {
-    const [first] = refusals;
-    if (!first) continue;
-    const listed = await cluster.freePlaces(first.object.kind, first.object.namespace, signal);
-    if (Math.min(first.freePlaces, listed) + refusals.length > 0) continue;
+    const [{ object: first, freePlaces }] = refusals;
+    const listed = await readFreePlaces(cluster.client, first.kind, [first.namespace], signal);
+    if (Math.min(freePlaces, ...listed.values()) + refusals.length > 0) continue;
     for (const { object, error } of refusals)
       ledger.record(object, { code: 'skipped', why: 'cannot-come-back', by: 'quota', error });
   }

@@ -1,12 +1,13 @@
 // The order of the deletes, and the last guard before each.
 import pLimit from 'p-limit';
+import { deleteObject } from '../cluster/api/delete.ts';
 import { kindAndName, namespacesOf } from '../model/names.ts';
 import { referencesTo, type Generated, type Reference, type Snapshot } from '../model/snapshot.ts';
 import { mentionsThroughCopies, type Group } from '../plan/mention-graph.ts';
 import { chunks, groupBy } from '../util/collections.ts';
-import { Failure } from '../util/failure.ts';
+import { BUG, Failure } from '../util/failure.ts';
+import { wholeSnapshot } from './cluster.ts';
 import type { Ledger } from './ledger.ts';
-import { wholeSnapshot } from './ports.ts';
 import type { Pass } from './put-back.ts';
 
 /** Writes cost a server more than reads, and get no faster with more at once. */
@@ -22,12 +23,10 @@ export async function deleteInOrder(groups: readonly Group[], pass: Pass): Promi
 
     const namersFirst = batch.toSorted((a, b) => a.depth - b.depth);
     for (const layer of groupBy(namersFirst, ({ depth }) => depth).values()) {
-      const turns = layer.flatMap(({ objects }) =>
-        ledger
-          .pending(objects)
-          .slice(0, 1)
-          .map((object) => ({ object, objects })),
-      );
+      const turns = layer.flatMap(({ objects }) => {
+        const [object] = ledger.pending(objects);
+        return object ? [{ object, objects }] : [];
+      });
       await inLanes(turns, ledger, ({ objects }) =>
         deleteTogether(objects, latest, pass).finally(() => keepCycleWhole(objects, pass)),
       );
@@ -70,7 +69,7 @@ async function deleteTogether(objects: readonly Generated[], latest: Snapshot, {
   // No order is safe in a cycle, so the server is asked about each of its objects before the first goes.
   for (const object of going.length > 1 ? going : []) {
     if (!mayGo(object)) return;
-    const answer = await cluster.delete(object, { dryRun: true, signal });
+    const answer = await deleteObject(cluster.client, object, true, signal);
     if (answer.code !== 'deleted')
       return ledger.record(object, answer.code === 'unknown' ? { ...answer, code: 'failed' } : answer);
   }
@@ -80,8 +79,8 @@ async function deleteTogether(objects: readonly Generated[], latest: Snapshot, {
     // A signal does not cut a cycle in two, but a check that finds the rest of it needed does.
     const hasStartedCycle = object !== going[0];
     if (ledger.isSpared(object)) return;
-    ledger.record(object, await cluster.delete(object, { signal: hasStartedCycle ? undefined : signal }));
-    sweep.onProgress({ step: 'deleting', done: ledger.deletesSent, total: ledger.planned.length });
+    ledger.record(object, await deleteObject(cluster.client, object, false, hasStartedCycle ? undefined : signal));
+    sweep.onProgress(`Deleted ${ledger.sent.size} of ${ledger.planned.length}`);
     if (!ledger.isGone(object)) return;
   }
 }
@@ -118,7 +117,7 @@ export function standingMentionOf(
       else if (ledger.isGarbage(referrer)) return reference;
       else
         throw new Failure(
-          `refusing to delete ${kindAndName(object)}, which ${kindAndName(referrer)} still names; this is a bug in cfg-gc, please report it`,
+          `refusing to delete ${kindAndName(object)}, which ${kindAndName(referrer)} still names; ${BUG}`,
         );
     }
   }

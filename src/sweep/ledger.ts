@@ -3,7 +3,7 @@ import { deferredIn, toDelete, type Evidence, type KeepReason, type MentionGraph
 import { isSameVersion, type Generated, type Snapshot } from '../model/snapshot.ts';
 import { mentionsThroughCopies, type Group } from '../plan/mention-graph.ts';
 import { Failure } from '../util/failure.ts';
-import type { Clock } from './ports.ts';
+import type { Clock } from '../util/waiting.ts';
 
 /** What has become of each planned object so far. It is true at every moment, so a sweep can stop at any. */
 export class Ledger {
@@ -18,14 +18,13 @@ export class Ledger {
   /** Why a sidecar could not be told to load an object again. */
   readonly untouched = new Map<Generated, string>();
   lastDeleteAt = 0;
-  private readonly clock: Clock;
   private readonly evidence = new Map<string, Evidence>();
   private readonly errors = new Set<unknown>();
   private readonly outcomes: Map<string, Outcome>;
-  private readonly plannedById: ReadonlyMap<string, Generated>;
+  readonly plannedById: ReadonlyMap<string, Generated>;
   private readonly deferred: ReadonlyMap<string, Generated>;
   /** The ids of the objects whose DELETE has arrived, or may have. */
-  private readonly sent = new Set<string>();
+  readonly sent = new Set<string>();
   /** When each object was deleted that no read has checked yet, oldest first. */
   private readonly unchecked = new Map<Generated, number>();
   private readonly wantedBack = new Set<string>();
@@ -33,19 +32,17 @@ export class Ledger {
   private hasStopped = false;
   private checkError?: string;
 
-  constructor(plan: Plan, clock: Clock) {
+  constructor(
+    plan: Plan,
+    private readonly clock: Clock,
+  ) {
     this.planned = toDelete(plan);
     this.mentions = plan.mentions;
-    this.clock = clock;
     this.plannedById = new Map(this.planned.map((object) => [object.id, object]));
     this.deferred = new Map(deferredIn(plan).map((object) => [object.id, object]));
     this.outcomes = new Map(plan.dropped);
     for (const { object, reasons } of plan.verdicts)
       if (reasons[0].code === 'retired') this.evidence.set(object.id, reasons[0].evidence);
-  }
-
-  get deletesSent(): number {
-    return this.sent.size;
   }
 
   record(object: Generated, outcome: Outcome): void {
@@ -96,10 +93,6 @@ export class Ledger {
   /** From now on the object keeps what it mentions, although it is not back yet. */
   wantBack(object: Generated): void {
     this.wantedBack.add(object.id);
-  }
-
-  plannedWithId(id: string): Generated | undefined {
-    return this.plannedById.get(id);
   }
 
   outcomeOf({ id }: { id: string }): Outcome | undefined {

@@ -2,9 +2,11 @@
 // nothing shows that the object is wanted. Each delete is therefore checked again once `--settle` has passed.
 // No signal ends these checks: they have deadlines instead.
 import { namespacesOf } from '../model/names.ts';
+import type { ClusterScan } from '../scan/cluster-scan.ts';
 import { Failure } from '../util/failure.ts';
-import { cancelling } from '../util/waiting.ts';
-import { within, type Pass } from './put-back.ts';
+import { formatDuration } from '../util/text.ts';
+import { cancelling, within } from '../util/waiting.ts';
+import type { Pass } from './put-back.ts';
 
 const PAUSE = 1000;
 /** How long a settled delete may wait for the read of every source, before the workloads are read on their own. */
@@ -23,10 +25,10 @@ export async function lookAgain(pass: Pass): Promise<number> {
   const { clock, settle } = sweep;
   // A cluster that always takes this long to read must still be checked.
   const patience = Math.max(SERVER_PATIENCE, 3 * readTime);
-  if (settle === 'none' || ledger.removed().every((object) => !putBack.wasPresent(object)))
+  if (settle === 'none' || ledger.removed().every(({ id }) => !putBack.before.present.has(id)))
     return clock.now() + patience;
 
-  sweep.onProgress({ step: 'settling', settle });
+  sweep.onProgress(`Waiting ${formatDuration(settle)} to check that nothing is needed again`);
   await clock.sleep(ledger.lastDeleteAt + settle - clock.now());
   const deadline = clock.now() + patience;
   const failure = await within(patience, clock, (signal) => readUntilWhole(pass, signal));
@@ -45,7 +47,7 @@ async function readUntilWhole({ ledger, putBack, sweep }: Pass, signal: AbortSig
   let lateFailures = 0;
   for (;;) {
     const startedAt = clock.now();
-    const { snapshot, failures, isOutage } = await cluster.readAll(signal);
+    const { snapshot, failures, reads } = await cluster.readAll(signal);
     const [failure] = failures;
     if (!failure) ledger.noteSurvivors(snapshot);
     putBack.reconsider(snapshot);
@@ -54,7 +56,8 @@ async function readUntilWhole({ ledger, putBack, sweep }: Pass, signal: AbortSig
       return undefined;
     }
 
-    if (isOutage) sweep.onProgress({ step: 'waiting-for-server' });
+    const isOutage = reads.every(({ error }) => error !== undefined);
+    if (isOutage) sweep.onProgress('Waiting for the API server, to check that nothing deleted is needed');
     failingSince = isOutage ? Infinity : Math.min(failingSince, clock.now());
     if (startedAt - failingSince >= SOURCE_PATIENCE) lateFailures++;
     // One late read may have failed in an outage that ended while it ran.
@@ -90,15 +93,11 @@ export async function whileWatchingWorkloads<T>(pass: Pass, work: () => Promise<
   }
 }
 
-async function checkWorkloads(
-  settle: number,
-  { ledger, putBack, readTime, sweep }: Pass,
-  ended: AbortSignal,
-): Promise<void> {
+async function checkWorkloads(settle: number, pass: Pass, ended: AbortSignal): Promise<void> {
+  const { ledger, putBack, readTime, sweep } = pass;
   const { cluster, clock } = sweep;
   const settled = ledger.uncheckedBy(clock.now() - settle);
-  const read = (signal: AbortSignal): ReturnType<typeof cluster.readWorkloads> =>
-    cluster.readWorkloads(namespacesOf(settled), signal);
+  const read = (signal: AbortSignal): Promise<ClusterScan> => cluster.readWorkloads(namespacesOf(settled), signal);
   const { snapshot, failures } = await within(Math.max(SOURCE_PATIENCE, 3 * readTime), clock, read, ended);
   putBack.reconsider(snapshot);
 

@@ -1,12 +1,13 @@
+import { changeMark, touch } from '../cluster/api/marks.ts';
 import type { MarkChange } from '../model/plan.ts';
-import { isSameVersion, type Generated } from '../model/snapshot.ts';
+import { isSameVersion } from '../model/snapshot.ts';
 import { chunks, unique } from '../util/collections.ts';
 import { messageOf } from '../util/failure.ts';
-import { objectAt, type JsonObject } from '../util/json.ts';
+import { objectAt } from '../util/json.ts';
+import { within } from '../util/waiting.ts';
+import type { Sweep } from './cluster.ts';
 import { inLanes } from './delete.ts';
 import type { Ledger } from './ledger.ts';
-import type { Sweep } from './ports.ts';
-import { within } from './put-back.ts';
 
 /** Changes the marks of exactly the versions that were judged. One mark that fails does not stop the others. */
 export async function changeMarks(
@@ -19,17 +20,16 @@ export async function changeMarks(
   const isAllowed = ({ object }: MarkChange): boolean => ledger.mayChangeIn(object.namespace);
   let done = 0;
   for (const part of chunks(changes, sweep.partBytes, ({ object }) => object.totalBytes)) {
-    const metadata = new Map<Generated, JsonObject>();
     const objects = part.filter(isAllowed).map(({ object }) => object);
-    await cluster.fetch(objects, (object, whole) => metadata.set(object, objectAt(whole, 'metadata')), signal);
+    const metadata = await cluster.fetch(objects, (whole) => objectAt(whole, 'metadata'), signal);
     await inLanes(part, ledger, async (change) => {
       if (!isAllowed(change)) return;
       const { object } = change;
       const found = metadata.get(object);
       if (!found) ledger.record(object, { code: 'gone' });
       else if (!isSameVersion(object, found)) ledger.record(object, { code: 'skipped', why: 'changed' });
-      else ledger.record(object, await cluster.changeMark(change, found, { dryRun, signal }));
-      sweep.onProgress({ step: 'marking', done: ++done, total: changes.length });
+      else ledger.record(object, await changeMark(cluster.client, change, found, { dryRun, signal }));
+      sweep.onProgress(`Marked ${++done} of ${changes.length}`);
     });
   }
 }
@@ -42,10 +42,10 @@ export async function reloadSidecars(ledger: Ledger, { cluster, clock, touches }
   ledger.changed.clear();
   if (due.length === 0) return;
   await within(TOUCH_PATIENCE, clock, (signal) =>
-    inLanes(due, ledger, (touch) =>
-      cluster.touch(touch, signal).then(
-        () => void ledger.untouched.delete(touch.object),
-        (error: unknown) => void ledger.untouched.set(touch.object, messageOf(error)),
+    inLanes(due, ledger, (version) =>
+      touch(cluster.client, version, signal).then(
+        () => void ledger.untouched.delete(version.object),
+        (error: unknown) => void ledger.untouched.set(version.object, messageOf(error)),
       ),
     ),
   );

@@ -1,18 +1,18 @@
 // Judges again after each read, and creates what was deleted and is needed.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
+import type { Copy } from '../backup/format.ts';
 import type { Recreation } from '../cluster/api/recreate.ts';
 import { merge } from '../model/merge.ts';
 import { isRemoved } from '../model/outcome.ts';
 import type { KeepReason } from '../model/plan.ts';
 import type { Generated, Snapshot } from '../model/snapshot.ts';
 import { judge } from '../plan/needed.ts';
-import { Failure, messageOf } from '../util/failure.ts';
+import { messageOf } from '../util/failure.ts';
 import { objectAt, parseJson } from '../util/json.ts';
-import { formatDuration } from '../util/text.ts';
-import { cancelling } from '../util/waiting.ts';
+import { within } from '../util/waiting.ts';
+import type { Refusal, Sweep } from './cluster.ts';
 import type { Ledger } from './ledger.ts';
-import type { Clock, Copy, Refusal, Sweep } from './ports.ts';
 
 /** For creating after the last read, and for a quota's usage to catch up with the deletes. */
 const LAST_TRIES = 30_000;
@@ -28,9 +28,6 @@ export interface Pass {
 }
 
 export class PutBack {
-  private readonly before: Snapshot;
-  private readonly ledger: Ledger;
-  private readonly sweep: Sweep;
   /** The copies that no backup has. */
   private readonly held = new Map<Generated, Buffer>();
   /** Why each object is wanted back, for as long as it is being tried. */
@@ -41,15 +38,12 @@ export class PutBack {
   private waitsForQuotaUntil = Infinity;
 
   /** `before` is the read of every source before deleting. */
-  constructor(before: Snapshot, ledger: Ledger, sweep: Sweep) {
-    this.before = before;
-    this.ledger = ledger;
-    this.sweep = sweep;
+  constructor(
+    readonly before: Snapshot,
+    private readonly ledger: Ledger,
+    private readonly sweep: Sweep,
+  ) {
     setMaxListeners(0, this.giveUp.signal);
-  }
-
-  wasPresent({ id }: Generated): boolean {
-    return this.before.present.has(id);
   }
 
   hold({ object, json }: Copy): void {
@@ -69,7 +63,7 @@ export class PutBack {
     const known = fresh ? merge(before, fresh) : before;
     const policy = { ...sweep.policy, finalEvidence: ledger.finalEvidence };
     for (const verdict of judge(known, policy, ledger.going(fresh ?? before))) {
-      const object = ledger.plannedWithId(verdict.object.id);
+      const object = ledger.plannedById.get(verdict.object.id);
       if (!object || verdict.action === 'delete') continue;
       ledger.spare(object, verdict.reasons[0]);
       this.add(object, verdict.reasons[0]);
@@ -85,7 +79,7 @@ export class PutBack {
     const reasons = new Map([[object.id, reason]]);
     // A map's iterator also visits what is added on the way.
     for (const [id, why] of reasons) {
-      const each = ledger.plannedWithId(id);
+      const each = ledger.plannedById.get(id);
       if (each && !wanted.has(each) && isRemoved(ledger.outcomeOf(each))) {
         wanted.set(each, why);
         ledger.wantBack(each);
@@ -144,20 +138,4 @@ export class PutBack {
       return { by: 'outage', error: `cannot read its backup: ${messageOf(error)}` };
     }
   }
-}
-
-/** Runs work with a signal that comes after this long, or with `parent`. */
-export function within<T>(
-  milliseconds: number,
-  clock: Clock,
-  work: (signal: AbortSignal) => Promise<T>,
-  parent?: AbortSignal,
-): Promise<T> {
-  return cancelling(parent, (ended) => {
-    const deadline = new AbortController();
-    setMaxListeners(0, deadline.signal);
-    const failure = new Failure(`the API server did not answer within ${formatDuration(Math.round(milliseconds))}`);
-    void clock.sleep(milliseconds, ended).then(() => deadline.abort(failure));
-    return work(deadline.signal);
-  });
 }

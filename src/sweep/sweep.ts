@@ -1,18 +1,20 @@
 // The steps of a run, as docs/safety.md lists them.
+import { findForbidden } from '../cluster/api/access.ts';
+import { deleteObject } from '../cluster/api/delete.ts';
 import { merge, remnantOf } from '../model/merge.ts';
 import { namespacesOf, resourceOf } from '../model/names.ts';
 import type { SweepResult } from '../model/outcome.ts';
 import { toDelete, type MarkChange, type Plan } from '../model/plan.ts';
 import { isSameVersion, type Generated, type Snapshot } from '../model/snapshot.ts';
 import { groupsOf, type Group } from '../plan/mention-graph.ts';
-import { chunks, compareText, groupBy, sum } from '../util/collections.ts';
+import { chunks, compareText, groupBy } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { sideBySide } from '../util/waiting.ts';
 import { backUpAndDelete } from './back-up.ts';
+import { totalBytesOf, wholeSnapshot, type Sweep } from './cluster.ts';
 import { Ledger } from './ledger.ts';
 import { lookAgain, whileWatchingWorkloads } from './look-again.ts';
 import { changeMarks, reloadSidecars } from './mark.ts';
-import { wholeSnapshot, type Sweep } from './ports.ts';
 import { PutBack } from './put-back.ts';
 
 /** Counting each object as this large at least also limits how many are backed up before the first is deleted. */
@@ -43,7 +45,7 @@ export async function tryOnServer(plan: Plan, sweep: Sweep): Promise<SweepResult
   const { cluster, clock, signal } = sweep;
   const ledger = new Ledger(plan, clock);
   await sideBySide(ledger.planned, async (object) => {
-    if (ledger.isPending(object)) ledger.record(object, await cluster.delete(object, { dryRun: true, signal }));
+    if (ledger.isPending(object)) ledger.record(object, await deleteObject(cluster.client, object, true, signal));
   });
   await changeMarks(plan.markChanges, ledger, sweep, true);
   return ledger.result();
@@ -56,21 +58,15 @@ async function deleteAll(ledger: Ledger, sweep: Sweep): Promise<void> {
     .sort((a, b) => compareText(a.namespace, b.namespace) || (a.firstCreatedAt ?? 0) - (b.firstCreatedAt ?? 0));
   const groups = groupsOf(ledger.mentions, oldestFirst);
   // Without a backup, only memory can give an object back, so each part is checked before the next begins.
-  const passes = sweep.backup ? [groups] : chunks(groups, sweep.partBytes, bytesOf);
+  const passes = sweep.backup ? [groups] : chunks(groups, sweep.partBytes, ({ objects }) => totalBytesOf(objects));
 
   let known: Snapshot | undefined;
-  for (const pass of passes) {
-    if (ledger.pendingIn(pass).length > 0) known = await deleteAndCheck(pass, known, ledger, sweep);
-  }
+  for (const pass of passes)
+    if (ledger.pendingIn(pass).length > 0) known = await deleteAndCheck(pass, ledger, sweep, known);
 }
 
 /** Read, back up, delete, wait, look again, put back. Gives what was read before deleting. */
-async function deleteAndCheck(
-  groups: readonly Group[],
-  earlier: Snapshot | undefined,
-  ledger: Ledger,
-  sweep: Sweep,
-): Promise<Snapshot> {
+async function deleteAndCheck(groups: Group[], ledger: Ledger, sweep: Sweep, earlier?: Snapshot): Promise<Snapshot> {
   const { cluster, clock, signal } = sweep;
 
   const startedAt = clock.now();
@@ -83,17 +79,13 @@ async function deleteAndCheck(
   putBack.reconsider();
 
   const checkUntil = await whileWatchingWorkloads(pass, async () => {
-    for (const part of chunks(groups, sweep.partBytes, (group) => Math.max(bytesOf(group), LEAST_BYTES)))
+    for (const part of chunks(groups, sweep.partBytes, ({ objects }) => Math.max(totalBytesOf(objects), LEAST_BYTES)))
       await backUpAndDelete(part, pass).catch((error: unknown) => ledger.stop(error));
     await reloadSidecars(ledger, sweep);
     return lookAgain(pass);
   });
   await putBack.finish(checkUntil);
   return before;
-}
-
-function bytesOf({ objects }: Group): number {
-  return sum(objects.map(({ totalBytes }) => totalBytes));
 }
 
 function skipWhatHasChanged({ generated, present }: Snapshot, ledger: Ledger): void {
@@ -104,23 +96,20 @@ function skipWhatHasChanged({ generated, present }: Snapshot, ledger: Ledger): v
   }
 }
 
+const WITHOUT_PATCH =
+  'which is needed to mark them as unused, so nothing was changed; ask for that permission, or pass --grace none';
+const WITHOUT_CREATE =
+  'so none could be put back after a revert; ask for that permission, or pass --settle none to delete without putting back';
+
 async function checkPermissions(plan: Plan, { cluster, settle, signal }: Sweep): Promise<void> {
   const demand = async (verb: 'create' | 'patch', objects: readonly Generated[], why: string): Promise<void> => {
     for (const [kind, group] of groupBy(objects, (object) => object.kind)) {
-      const namespace = await cluster.findForbidden(verb, kind, namespacesOf(group), signal);
+      const namespace = await findForbidden(cluster.client, verb, kind, namespacesOf(group), signal);
       if (namespace !== undefined)
         throw new Failure(`you may not ${verb} ${resourceOf(kind)} in namespace ${namespace}, ${why}`);
     }
   };
-  await demand(
-    'patch',
-    plan.markChanges.map(({ object }) => object),
-    'which is needed to mark them as unused, so nothing was changed; ask for that permission, or pass --grace none',
-  );
-  if (settle !== 'none')
-    await demand(
-      'create',
-      toDelete(plan),
-      'so none could be put back after a revert; ask for that permission, or pass --settle none to delete without putting back',
-    );
+  const marked = plan.markChanges.map(({ object }) => object);
+  await demand('patch', marked, WITHOUT_PATCH);
+  if (settle !== 'none') await demand('create', toDelete(plan), WITHOUT_CREATE);
 }

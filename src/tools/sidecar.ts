@@ -5,7 +5,7 @@ import type { LabelConsumer, Referrer } from '../model/snapshot.ts';
 import { arrayAt, at, objectAt, stringAt, type JsonObject } from '../util/json.ts';
 
 /** By the id of a ConfigMap or Secret, the entries of its data that a container's `LABEL` may come from. */
-export type Settings = ReadonlyMap<string, Readonly<Record<string, string>>>;
+export type SidecarSettings = ReadonlyMap<string, Readonly<Record<string, string>>>;
 
 const LONGEST_SETTING = 2000;
 const UNKNOWN = Symbol('unknown');
@@ -21,7 +21,7 @@ export function settingsIn(kind: ConfigKind, object: JsonObject): Record<string,
   return settings;
 }
 
-export function consumersIn(container: unknown, referrer: Referrer, settings: Settings): LabelConsumer[] {
+export function consumersIn(container: unknown, referrer: Referrer, settings: SidecarSettings): LabelConsumer[] {
   return labelsOf(container, referrer, settings).flatMap((label): LabelConsumer[] => {
     const consumer = { referrer, kinds: CONFIG_KINDS, namespaces: namespacesOf(container, referrer) };
     if (label === UNKNOWN) return [{ ...consumer, selector: [], isGuess: true }];
@@ -33,7 +33,7 @@ export function consumersIn(container: unknown, referrer: Referrer, settings: Se
 }
 
 /** What `LABEL` may be. */
-function labelsOf(container: unknown, { namespace }: Referrer, settings: Settings): (string | typeof UNKNOWN)[] {
+function labelsOf(container: unknown, { namespace }: Referrer, settings: SidecarSettings): (string | typeof UNKNOWN)[] {
   const valuesIn = (holder: unknown, suffix: string, keyIn: (ref: unknown) => string | undefined): string[] =>
     CONFIG_KINDS.flatMap((kind) => {
       const ref = at(holder, REF_PREFIX[kind] + suffix);

@@ -4,8 +4,10 @@ export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
   else map.set(key, [value]);
 }
 
-export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
-  const groups = new Map<K, V[]>();
+export type NonEmpty<T> = [T, ...T[]];
+
+export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, NonEmpty<V>> {
+  const groups = new Map<K, NonEmpty<V>>();
   for (const value of values) append(groups, keyOf(value), value);
   return groups;
 }

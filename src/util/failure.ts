@@ -1,10 +1,10 @@
 /** An expected failure. Its message is one line that names the cause and the way out. */
 export class Failure extends Error {
-  readonly exitCode: number;
-
-  constructor(message: string, exitCode = 1) {
+  constructor(
+    message: string,
+    readonly exitCode = 1,
+  ) {
     super(message);
-    this.exitCode = exitCode;
   }
 }
 
@@ -17,13 +17,12 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
 
-/** A failure that takes several lines to tell. */
-export class DetailedFailure extends Failure {
-  readonly lines: readonly string[];
+/** A failure whose line breaks are ours. In any other, they are the cluster's text. */
+export class DetailedFailure extends Failure {}
 
-  constructor(summary: string, details: readonly string[]) {
-    const lines = [summary, ...details];
-    super(lines.join('\n'));
-    this.lines = lines;
-  }
+export const BUG = 'this is a bug in cfg-gc, please report it';
+
+/** The code of a system error, or else the message. */
+export function causeOf(error: unknown): string {
+  return codeOf(error) ?? messageOf(error);
 }

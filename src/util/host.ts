@@ -14,10 +14,13 @@ export interface Output {
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** All that the program knows of its process. */
-export interface Host {
+export interface Machine {
   env: Environment;
   platform: string;
+}
+
+/** All that the program knows of its process. */
+export interface Host extends Machine {
   /** A function, since opening standard input is not free and changes it for an exec plugin. */
   stdin(): Readable;
   stdinIsTerminal: boolean;

@@ -78,3 +78,8 @@ export function formatPath(path: Readonly<FieldPath>): string {
     .join('');
   return text.length > LONGEST ? `${Buffer.from(text.slice(0, LONGEST)).toString()}...` : text;
 }
+
+/** The field that a schema's complaint is about. */
+export function fieldOf({ path = [] }: { path?: readonly { key: unknown }[] }): string {
+  return formatPath(path.map(({ key }) => (typeof key === 'number' ? key : String(key))));
+}

@@ -94,9 +94,10 @@ export function formatAge(since: number | undefined, now: number): string {
   return `${Math.floor(age / size)}${unit}`;
 }
 
-export function formatBytes(bytes: number): string {
+/** In a table, a space would split the column for a script. */
+export function formatBytes(bytes: number, space = ' '): string {
   const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${' KMG'.charAt(power)}iB`;
+  return power === 0 ? `${bytes}${space}B` : `${(bytes / 1024 ** power).toFixed(1)}${space}${' KMG'.charAt(power)}iB`;
 }
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
@@ -117,4 +118,20 @@ export function parseTime(value: unknown): number | undefined {
 /** RFC 3339, as Kubernetes writes it. */
 export function formatTime(time: number): string {
   return new Date(time).toISOString().replace('.000', '');
+}
+
+/** The first of the lines, and one that counts the others. */
+export function atMost(most: number, lines: readonly string[], rest: (more: number) => string): string[] {
+  return [...lines.slice(0, most), ...(lines.length > most ? [rest(lines.length - most)] : [])];
+}
+
+/** As in `namespace shop` or `the namespaces pay, shop`. */
+export function namespaceList(names: readonly string[], most = 3): string {
+  return `${names.length === 1 ? 'namespace' : 'the namespaces'} ${someOf(names.toSorted(), most)}`;
+}
+
+/** Plain and wrapped, to fit the screen after this indent. */
+export function indented(sentences: readonly string[], screenWidth: number, indent = '  '): string[] {
+  const width = Math.max(20, screenWidth - indent.length);
+  return sentences.flatMap((text) => wrapWords(plain(text), width)).map((line) => indent + line);
 }

@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import pMap from 'p-map';
-import { LONGEST_TIMER } from './text.ts';
+import { Failure } from './failure.ts';
+import { formatDuration, LONGEST_TIMER } from './text.ts';
 
 /** Ends early, without an error, on the signal. */
 export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
@@ -50,7 +51,7 @@ export async function cancelling<T>(
  */
 export async function sideBySide<T>(
   items: Iterable<T> | AsyncIterable<T>,
-  work: (item: T) => Promise<void>,
+  work: (item: T) => Promise<unknown>,
   concurrency = 16,
 ): Promise<void> {
   const errors: unknown[] = [];
@@ -59,4 +60,26 @@ export async function sideBySide<T>(
   };
   await pMap(items, workOn, { concurrency });
   if (errors.length > 0) throw errors[0];
+}
+
+export interface Clock {
+  now(): number;
+  /** Ends early, without an error, on the signal. */
+  sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
+}
+
+/** Runs work with a signal that comes after this long, or with `parent`. */
+export function within<T>(
+  milliseconds: number,
+  clock: Clock,
+  work: (signal: AbortSignal) => Promise<T>,
+  parent?: AbortSignal,
+): Promise<T> {
+  return cancelling(parent, (ended) => {
+    const deadline = new AbortController();
+    setMaxListeners(0, deadline.signal);
+    const failure = new Failure(`the API server did not answer within ${formatDuration(Math.round(milliseconds))}`);
+    void clock.sleep(milliseconds, ended).then(() => deadline.abort(failure));
+    return work(deadline.signal);
+  });
 }

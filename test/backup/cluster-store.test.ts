@@ -2,12 +2,11 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { config, deployment, family, MANAGED, nameOf, range, revisionName } from '../../harness/objects.ts';
-import { DAY, NEVER, savedInCluster, writeInCluster } from '../support/backups.ts';
+import { backupFolder, DAY, NEVER, removeExpired, savedInCluster, writeInCluster } from '../support/backups.ts';
 import { aged } from '../support/in-memory.ts';
 import { previewOf } from '../support/plugin.ts';
 import { startServer } from '../support/secrets-server.ts';
-import { removeExpiredSecrets } from '../../src/backup/retention.ts';
-import { openStores, SecretStore } from '../../src/backup/secret-store.ts';
+import { SecretStore } from '../../src/backup/secret-store.ts';
 import { SecretWriter } from '../../src/backup/secret-writer.ts';
 
 const MIB = 2 ** 20;
@@ -134,13 +133,11 @@ test('a run whose backup cannot be removed again lists nothing as deleted', asyn
   expect([server.backups().length, await savedInCluster(server)]).toEqual([1, []]);
 });
 
-async function expire({ client }, retention, present = []) {
-  const settings = { stores: 'cluster', retention, overridesRetention: true };
-  const { all } = await openStores(client, ['shop'], NEVER);
-  return removeExpiredSecrets(
-    all,
-    { present: new Set(present), missing: [] },
-    { settings, client, now: Date.now(), signal: NEVER },
+function expire(server, retention, present = []) {
+  return removeExpired(
+    server,
+    { stores: 'cluster', dir: backupFolder(), retention, overridesRetention: true },
+    present,
   );
 }
 
@@ -194,7 +191,7 @@ test.for([
   const before = structuredClone(server.objects[0]);
   expect((await writeInCluster(server, [small('new')], { age: 2 * DAY })).unsaved).toEqual({});
   const isAddedTo = server.objects.length === 1;
-  const warning = await expire(server, DAY).catch(({ message }) => message);
+  const [warning] = await expire(server, DAY);
   expect({ isAddedTo, isRemoved: server.objects.length === 0, warns: warning?.includes('delete it yourself') ?? false }).toEqual(expected);
   expect(server.objects).toEqual(expected.isRemoved ? [] : [before]);
 });

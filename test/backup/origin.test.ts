@@ -2,15 +2,14 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { config } from '../../harness/objects.ts';
-import { backupFolder, NEVER, writeRun } from '../support/backups.ts';
+import { backupFolder, NEVER, removeExpired, writeRun } from '../support/backups.ts';
 import { cfgGc } from '../support/plugin.ts';
 import { startServer } from '../support/secrets-server.ts';
 import { findBackups } from '../../src/backup/find.ts';
-import { removeExpiredFolders } from '../../src/backup/retention.ts';
+import { identifyCluster } from '../../src/backup/origin.ts';
 import { traceObjects } from '../../src/backup/trace.ts';
 import { parseArguments } from '../../src/cli/flags/parse.ts';
-import { doubtsAbout, missingFields } from '../../src/cli/output/missing.ts';
-import { describeCluster } from '../../src/cli/prune/outcomes.ts';
+import { missingFields } from '../../src/cli/output/missing.ts';
 
 const object = config('ConfigMap', 'shop', 'web');
 const name = { kind: 'ConfigMap', namespace: 'shop', name: 'web' } as const;
@@ -21,7 +20,7 @@ const STAGING = { 'kube-system': 'staging', shop: 'staging-shop' };
 async function scene(then, now) {
   const [server, dir] = [await startServer(), backupFolder()];
   server.uids = then;
-  const cluster = await describeCluster(server.client, ['shop'], NEVER);
+  const cluster = await identifyCluster(server.client, ['shop'], NEVER);
   const backup = await writeRun(dir, [object], { age: 1000, cluster });
   server.uids = now;
   const flags = ['--server', server.url, '--backup-dir', dir];
@@ -58,7 +57,7 @@ test.for([
   const { server, dir, backup, restore } = await scene(then, now);
   expect([(await restore(backup.run)).code, server.ids()]).toEqual(isOurs ? [0, ['shop/web']] : [1, []]);
   const settings = { stores: 'folder', dir, retention: 0 };
-  await removeExpiredFolders({ settings, client: server.client, now: Date.now(), signal: NEVER });
+  await removeExpired(server, settings);
   expect(readdirSync(dir)).toEqual(isOurs ? [] : [backup.run]);
 });
 
@@ -75,7 +74,7 @@ test('the uids of each run at this address are asked for, however many namespace
 
 test("a bare restore takes this cluster's last run, and names a newer one from the same address", async () => {
   const { server, dir, backup, restore } = await scene(PRODUCTION, STAGING);
-  const cluster = await describeCluster(server.client, ['shop'], NEVER);
+  const cluster = await identifyCluster(server.client, ['shop'], NEVER);
   await writeRun(dir, [config('ConfigMap', 'shop', 'ours')], { age: 5000, cluster });
   const { code, stderr } = await restore();
   expect([code, server.ids(), stderr]).toEqual([0, ['shop/ours'], expect.stringContaining(backup.folder)]);
@@ -87,6 +86,5 @@ test("check and explain give people the command for another cluster's backup, an
   const [trace] = await traceObjects([name], backups, server.client, NEVER);
   const args = parseArguments(['check']);
   const command = expect.stringMatching(`another cluster.* kubectl cfg-gc restore .*${backup.folder} ConfigMap/web$`);
-  expect(missingFields(trace, args, Date.now())).toEqual({ message: command });
-  expect(doubtsAbout([trace], args)).toEqual(command);
+  expect(missingFields(trace, args.given, Date.now())).toEqual({ message: command });
 });

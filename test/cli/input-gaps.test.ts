@@ -220,16 +220,12 @@ describe('flags that fit nothing', () => {
   test.for([
     [['web-0a1b2c3d', 'web-11223344'], '(.+)-[0-9a-f]{8}'],
     [['web-v1', 'web-v22'], '(.+)-v[0-9]+'],
-  ])('labeled names such as %j get a --name-pattern that works', async ([names, pattern]) => {
+  ])('labeled names such as %j point to --name-pattern, which takes them', async ([names, pattern]) => {
     const objects = names.map((name) => config('ConfigMap', 'shop', name));
     const [warning] = await warningsOf(objects);
     expect(warning).toMatch(/^2 labeled objects are ignored, because the name fits no known naming scheme/);
-    expect(warning).toContain(`--name-pattern, for example '${pattern}'`);
+    expect(warning).toContain('describe them with --name-pattern');
     expect((await previewOf(objects, '--name-pattern', pattern)).items).toHaveLength(2);
-  });
-
-  test('a labeled name without a suffix gets no example', async () => {
-    expect(await warningsOf([config('ConfigMap', 'shop', 'web')])).toEqual([expect.stringMatching(/-pattern\.$/)]);
   });
 });
 

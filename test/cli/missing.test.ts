@@ -163,7 +163,7 @@ Not referenced
     const kind = { group: 'example.com', kind: 'Octopus' };
     expect(
       ['octopi', 'octopi.example', 'octopi.apps'].map((word) =>
-        spellsKind(word, kind, [{ ...kind, names: ['octopi'] }]),
+        spellsKind(word, kind, [{ ...kind, resource: 'octopi' }]),
       ),
     ).toEqual([true, true, false]);
   });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commandLine, OF_THIS_RUN } from '../../src/cli/flags/command-line.ts';
+import { commandLine, givenAmong } from '../../src/cli/flags/command-line.ts';
 import { parseArguments } from '../../src/cli/flags/parse.ts';
 import { FLAGS, flagsOf } from '../../src/cli/flags/table.ts';
 import { Failure } from '../../src/util/failure.ts';
@@ -101,7 +101,7 @@ test('a suggested command keeps the scope, quotes it, and shows no credential', 
     '--dry-run=none',
     '-ojson',
   ]);
-  expect(commandLine(args, 'prune', OF_THIS_RUN, ['--dry-run'])).toBe(
+  expect(commandLine(args.given, 'prune', ['--dry-run'])).toBe(
     String.raw`kubectl cfg-gc -n shop -l 'a in (b)' --context 'it'\''s' -s https://api.test --token=... --dry-run`,
   );
 });
@@ -114,7 +114,7 @@ test.for(FLAGS.filter(({ value }) => /^(N$|DURATION)/.test(value ?? '')))(
       `${command === 'restore' ? 'restore --list' : ''} --${name}=${first} --${name} ${last}`,
     );
     expect(flags[name]).toBe(read);
-    expect(commandLine(args, command, ['list'], []).replace(/^.*? --/, '--')).toBe(`--${name} ${last}`);
+    expect(givenAmong(FLAGS, args.given).slice(-2)).toEqual([`--${name}`, last]);
   },
 );
 

@@ -23,7 +23,7 @@ const garbage = configs.slice(0, 3).map(nameOf).reverse();
 
 const args = parseArguments(['--plan', '-']);
 const read = (input) =>
-  readSavedPlan('-', args, { stdin: () => Readable.from([Buffer.from(input)]), stop: new AbortController() });
+  readSavedPlan('-', args.given, { stdin: () => Readable.from([Buffer.from(input)]), stop: new AbortController() });
 const namesIn = ({ objects: reviewed }) => reviewed.map(({ name }) => name);
 const withSettings = (settings) => ({ ...plan, settings: { ...plan.settings, ...settings } });
 const withItem = (fields) => ({ ...plan, items: plan.items.with(2, { ...plan.items[2], ...fields }) });
@@ -31,7 +31,7 @@ const clean = await read(asJson(plan));
 
 test('a plan has the objects to delete, and the settings of its preview', () => {
   expect(namesIn(clean)).toEqual(garbage);
-  expect(clean.args.flags).toMatchObject({ keep: 1, 'min-age': 36e6, 'include-unlabeled': true });
+  expect(clean.settings).toMatchObject({ policy: { keep: 1, minAge: 36e6 }, selection: { selector: [] } });
   expect(clean.declared.objects).toEqual([`shop/ConfigMap/${nameOf(configs[4])}`]);
 });
 

@@ -52,7 +52,12 @@ test('ages and sizes are short', () => {
     '2h',
     '2d',
   ]);
-  expect([0, 1023, 4200, 5 * 2 ** 20].map(formatBytes)).toEqual(['0 B', '1023 B', '4.1 KiB', '5.0 MiB']);
+  expect([0, 1023, 4200, 5 * 2 ** 20].map((bytes) => formatBytes(bytes))).toEqual([
+    '0 B',
+    '1023 B',
+    '4.1 KiB',
+    '5.0 MiB',
+  ]);
 });
 
 test('on a narrow screen the last column continues below itself, and a long word moves left to fit', () => {

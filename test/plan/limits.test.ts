@@ -100,20 +100,12 @@ describe('--namespace-limit', () => {
     ]);
   });
 
-  test('warns where the whole allowance was refused', async () => {
+  test('fails where the whole allowance was refused', async () => {
     const { cluster, oldest } = clusterWithGarbage();
     cluster.refuses = ({ call, name }) => call === 'delete' && name === nameOf(oldest) && refusal(403);
-    expect((await report(cluster, '--namespace-limit=1')).warnings).toEqual([
-      expect.stringMatching(/^in namespace shop, every object/),
-    ]);
-    expect((await report(cluster, '--namespace-limit=2')).warnings).toEqual([]);
-  });
-
-  test('and a run warns when it takes off a mark that a lower --keep has set', async () => {
-    const { cluster } = clusterWithGarbage();
-    await cluster.run('--grace=1h');
-    expect((await report(cluster, '--grace=1h', '--keep=1')).warnings).toEqual([
-      expect.stringContaining('a lower --keep'),
-    ]);
+    expect(await cluster.run('--namespace-limit=1')).toMatchObject({
+      code: 1,
+      errors: [expect.stringContaining(nameOf(oldest))],
+    });
   });
 });

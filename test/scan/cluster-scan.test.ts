@@ -60,7 +60,8 @@ describe('a later read', () => {
     const client = new StubClient([...members, web, gateway('shop')]);
     const { scan } = await prune(client);
     change(client);
-    const { snapshot, failures, isOutage } = await read(client, scan);
+    const { snapshot, failures, reads } = await read(client, scan);
+    const isOutage = reads.every(({ error }) => error !== undefined);
     const users = referencesTo(snapshot, X).map(({ referrer }) => referrer.name);
     return { users, failures: failures.map(({ message }) => message), isOutage };
   }

@@ -8,8 +8,9 @@ import { findBackups } from '../../src/backup/find.ts';
 import { FolderWriter } from '../../src/backup/folder.ts';
 import { encodeEntry, newRunName } from '../../src/backup/format.ts';
 import { readEntries } from '../../src/backup/reader.ts';
+import { removeExpiredBackups } from '../../src/backup/retention.ts';
 import { RunBackup } from '../../src/backup/save.ts';
-import { openStores } from '../../src/backup/secret-store.ts';
+import { SecretStores } from '../../src/backup/secret-store.ts';
 import { idOf } from '../../src/model/names.ts';
 import { REAL_PACE } from '../../src/sweep/cluster.ts';
 
@@ -53,14 +54,9 @@ export async function writeRun(
 
 /** `unsaved` has what kept each object out, by name. */
 export async function writeInCluster({ client }, objects, { age = 0, ...rest } = {}) {
-  const stores = openStores(client, 'all', NEVER);
-  const settings = { stores: 'cluster', dir: '', recipients: [], retention: 30 * DAY };
-  const backup = new RunBackup(settings, {
-    client,
-    clock: REAL_PACE.clock,
-    now: Date.now() - age,
-    stores: () => stores,
-  });
+  const then = Object.assign(Object.create(client), { now: () => Date.now() - age });
+  const settings = { stores: 'cluster', dir: '', retention: 30 * DAY };
+  const backup = new RunBackup(settings, [], new SecretStores(then, 'all', NEVER), REAL_PACE.clock);
   const copies = objects.map((object) => ({ object: nameOf(object), json: Buffer.from(JSON.stringify(object)) }));
   const unsaved = [...(await backup.save(copies, new Map(), NEVER))];
   const notDeleted = [...(rest.notDeleted ?? []), ...unsaved.map(([{ id }]) => id)];
@@ -77,4 +73,11 @@ export async function savedInCluster({ client }) {
       if (!run.notDeleted.has(idOf(entry))) objects.push(entry.object);
   }
   return objects;
+}
+
+/** Gives the warnings. `present` has the ids of the objects that exist. */
+export function removeExpired({ client }, settings, present = []) {
+  const snapshot = { present: new Set(present), references: new Map(), generated: new Map(), unchecked: [] };
+  const selection = { namespaces: ['shop'], excludedNamespaces: [] };
+  return removeExpiredBackups({ snapshot, selection }, settings, new SecretStores(client, ['shop'], NEVER));
 }

@@ -1,6 +1,6 @@
 import { createHook } from 'node:async_hooks';
 import { setImmediate } from 'node:timers/promises';
-import type { Clock } from '../../src/sweep/ports.ts';
+import type { Clock } from '../../src/util/waiting.ts';
 
 /** Time that jumps to the next sleeper as soon as nothing else can go on. */
 export class FakeClock implements Clock {

@@ -1,14 +1,6 @@
 // The planner without a cluster: objects in, verdicts out.
 import { parseArguments, parseOperands } from '../../src/cli/flags/parse.ts';
-import {
-  checkConflicts,
-  connectionOf,
-  dryRunOf,
-  namespacesFrom,
-  policyOf,
-  scopeOf,
-  selectionOf,
-} from '../../src/cli/flags/settings.ts';
+import { checkConflicts, connectionOf, namespacesFrom, settingsFrom } from '../../src/cli/flags/settings.ts';
 import { verdictItem } from '../../src/cli/output/document.ts';
 import { namespacesOf } from '../../src/model/names.ts';
 import { baseIdOf } from '../../src/plan/families.ts';
@@ -22,17 +14,17 @@ export const NOW = Date.parse('2026-01-01T00:00:00Z');
 export function optionsOf(argv: string[]) {
   const args = parseArguments(argv);
   const operands = parseOperands(args);
-  checkConflicts(args);
+  const settings = settingsFrom(args, 'linux');
+  checkConflicts(args, settings);
   const { flags } = args;
   const namespaces = namespacesFrom(flags, undefined);
   return {
     args,
     flags,
     ...operands,
-    dryRun: dryRunOf(flags),
-    scope: scopeOf(args, namespaces),
-    selection: selectionOf(args, namespaces),
-    policy: policyOf(flags),
+    ...settings,
+    scope: { ...settings.scope, namespaces },
+    selection: { ...settings.selection, namespaces },
     connection: connectionOf(flags),
   };
 }

@@ -185,7 +185,7 @@ test(
     const flags = [[], [], ['--backup-in-cluster']];
     await fc.assert(fc.asyncProperty(scene(faults, flags), fc.boolean(), holds), { seed: 20_261_229, numRuns: RUNS });
     const underQuota = scene(['full quota', 'full quota', 'kill'], flags);
-    await fc.assert(fc.asyncProperty(underQuota, fc.boolean(), holds), { seed: 1229, numRuns: 40 });
+    await fc.assert(fc.asyncProperty(underQuota, fc.boolean(), holds), { seed: 1229, numRuns: 100 });
     // These are slow, since each read has 32 MiB.
     await fc.assert(fc.asyncProperty(scene(FULL_STORES, flags), fc.boolean(), holds), { seed: 29, numRuns: 3 });
     expect(rarelySeen(seen)).toEqual([]);

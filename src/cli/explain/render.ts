@@ -1,37 +1,25 @@
 // What `explain` prints.
 import type { ChalkInstance } from 'chalk';
 import { MANAGED_LABEL } from '../../model/metadata.ts';
-import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
+import { configNameOf, idOf, kindAndName, type ConfigName } from '../../model/names.ts';
 import type { Plan, Selection, Verdict } from '../../model/plan.ts';
-import { referencesTo, type Generated, type Snapshot } from '../../model/snapshot.ts';
+import { referencesTo, rootOf, type Generated, type Reference, type Snapshot } from '../../model/snapshot.ts';
 import { waysToDelete, type PlanInput } from '../../plan/hints.ts';
 import { leftOutBy } from '../../plan/plan.ts';
-import { formatAge, formatTime, plain } from '../../util/text.ts';
-import type { Arguments } from '../flags/parse.ts';
-import { referenceTrees } from '../graph/render.ts';
-import { referenceItem, verdictItem, type ReferenceItem, type VerdictItem } from '../output/document.ts';
+import { groupBy, unique } from '../../util/collections.ts';
+import { formatAge, formatTime, indented, plain } from '../../util/text.ts';
+import { restoreCommand } from '../flags/command-line.ts';
+import type { Given } from '../flags/parse.ts';
+import { DECLARED, revisionLabel } from '../graph/view.ts';
+import { referenceItem, verdictItem } from '../output/document.ts';
 import { risksOf, spellSteps } from '../output/hints.ts';
-import { adviceLines, adviceOn, commandFor, missingFields } from '../output/missing.ts';
-import type { Missing, MissingFields } from '../output/missing.ts';
-import { describeLimit, firstReason, WORDING } from '../output/reasons.ts';
-import { tableLines, treeLines } from '../output/table.ts';
+import { adviceOn, missingFields, type Missing } from '../output/missing.ts';
+import { describeLimit, describeReasons, firstReason, paintAction, WORDING } from '../output/reasons.ts';
+import { tableLines, treeLines, type Column, type TreeNode } from '../output/table.ts';
 import type { Terminal } from '../output/terminal.ts';
-import { paintAction } from '../prune/plan-table.ts';
-
-/** Further flags that would delete an object. */
-interface Way {
-  flags: string;
-  risk?: string;
-}
-
-type ExplainItem = { references: ReferenceItem[] } & (
-  | (VerdictItem & { members: string[]; goesWhen: string[]; ways: Way[] })
-  | (ConfigName & { family?: string; action: 'keep'; reasons: []; noCandidate: string; ways: Way[] })
-  | (ConfigName & MissingFields & { missing: true })
-);
 
 interface Explanation {
-  item: ExplainItem;
+  item: object;
   lines: string[];
 }
 
@@ -40,86 +28,67 @@ type Section = [title: string, lines: string[]];
 export function explainExisting(
   name: ConfigName,
   { verdicts }: Plan,
-  run: PlanInput,
-  args: Arguments,
-  { color, screenWidth = Infinity }: Terminal,
+  input: PlanInput,
+  given: Given,
+  { color, screenWidth }: Terminal,
 ): Explanation {
-  const { snapshot, selection } = run;
+  const { snapshot, selection } = input;
   const object = snapshot.generated.get(idOf(name));
   const verdict = verdicts.find((each) => each.object === object);
   const { references, namedBy } = referencesOf(name, snapshot);
-  const steps = object && verdict?.action !== 'delete' ? waysToDelete(object, run) : [];
+  const steps = object && verdict?.action !== 'delete' ? waysToDelete(object, input) : [];
   const ways = steps.map((each) => ({ flags: spellSteps(each), risk: risksOf(each) || undefined }));
-  const waysSection: Section = [
-    'These flags would delete it',
-    ways.flatMap(({ flags, risk }) => [
-      flags,
-      ...adviceLines(risk ? [risk] : [], screenWidth === Infinity ? undefined : screenWidth - 2).map(
-        (line) => `  ${line}`,
-      ),
-    ]),
-  ];
+  const wayLines = ways.flatMap(({ flags, risk }) => [flags, ...indented(risk ? [risk] : [], screenWidth - 2)]);
+  const waysSection: Section = ['These flags would delete it', wayLines];
+
   if (!verdict) {
-    const noCandidate = whyNoCandidate(object, selection, args.given.get('selector')?.[0] ?? MANAGED_LABEL);
+    const noCandidate = whyNoCandidate(object, selection, given.get('selector')?.[0] ?? MANAGED_LABEL);
+    // Nothing is searched for a name that is not generated.
+    const sections: Section[] = [['Why', [plain(noCandidate)]], ...(object ? [namedBy] : []), waysSection];
     return {
       item: { ...name, family: object?.family, action: 'keep', reasons: [], noCandidate, references, ways },
-      // Nothing is searched for a name that is not generated.
-      lines: page(
-        name,
-        'not a candidate',
-        [['Why', [plain(noCandidate)]], ...(object ? [namedBy] : []), waysSection],
-        color,
-      ),
+      lines: page(name, 'not a candidate', sections, color),
     };
   }
-  const item = verdictItem(verdict);
-  const { family } = verdict;
+
+  const { family, reasons } = verdict;
   const members = new Set(family.members);
   const others = family.namesakes.filter((other) => !members.has(other));
   const goesWhen = verdict.action === 'delete' ? [] : verdict.reasons.map(({ code }) => WORDING[code].remedy);
+  const versions = familyTable(verdict, verdicts, snapshot.now, screenWidth - 2);
   const sections: Section[] = [
-    ['Why', item.reasons.map(({ code, message }) => plain(`${message} [${code}]`))],
-    [
-      'Mark',
-      adviceLines(describeMark(verdict.object, snapshot.now), screenWidth === Infinity ? undefined : screenWidth),
-    ],
+    ['Why', describeReasons(verdict).map((message, index) => plain(`${message} [${reasons[index]?.code}]`))],
+    ['Mark', indented(describeMark(verdict.object, snapshot.now), screenWidth - 2, '')],
     namedBy,
-    [
-      `Versions of ${item.family}, newest first, with ${describeLimit(family.limit)}`,
-      familyTable(verdict, verdicts, snapshot.now, screenWidth - 2),
-    ],
+    [`Versions of ${verdict.object.family}, newest first, with ${describeLimit(family.limit)}`, versions],
     ['From another generator, since the app or all data keys differ', others.map((other) => plain(other.name))],
     ['It can be deleted when', goesWhen.map((remedy, index) => `${index > 0 ? 'and ' : ''}${remedy}`)],
     waysSection,
   ];
   return {
-    item: { ...item, references, members: family.members.map((member) => member.name), goesWhen, ways },
+    item: { ...verdictItem(verdict), references, members: family.members.map((each) => each.name), goesWhen, ways },
     lines: page(name, paintAction(color, verdict.action), sections, color),
   };
 }
 
-export function explainMissing(
-  missing: Missing,
-  snapshot: Snapshot,
-  args: Arguments,
-  { color, screenWidth }: Pick<Terminal, 'color' | 'screenWidth'>,
-): Explanation {
+export function explainMissing(missing: Missing, snapshot: Snapshot, given: Given, terminal: Terminal): Explanation {
+  const { color, screenWidth } = terminal;
   const { object } = missing;
   const { references, namedBy } = referencesOf(object, snapshot);
   const { happened, remedy, restore } = adviceOn(missing, snapshot.now);
-  const command = restore ? [`  ${plain(commandFor(restore, [object], args))}`] : [];
+  const command = restore ? [`  ${plain(restoreCommand(given, restore.run, [object], restore.needsKey))}`] : [];
   const sections: Section[] = [
     namedBy,
-    ['What happened', adviceLines([happened], screenWidth)],
-    ['What to do', [...adviceLines([remedy], screenWidth), ...command]],
+    ['What happened', indented([happened], screenWidth - 2, '')],
+    ['What to do', [...indented([remedy], screenWidth - 2, ''), ...command]],
   ];
   return {
-    item: { ...object, missing: true, references, ...missingFields(missing, args, snapshot.now) },
+    item: { ...object, missing: true, references, ...missingFields(missing, given, snapshot.now) },
     lines: page(object, color.red('missing'), sections, color),
   };
 }
 
-function referencesOf(name: ConfigName, snapshot: Snapshot): { references: ReferenceItem[]; namedBy: Section } {
+function referencesOf(name: ConfigName, snapshot: Snapshot): { references: object[]; namedBy: Section } {
   const references = referencesTo(snapshot, { id: idOf(name) });
   const trees = referenceTrees(references, snapshot).flatMap(treeLines);
   return {
@@ -159,25 +128,32 @@ function whyNoCandidate(object: Generated | undefined, selection: Selection, sel
   return `its app or its data keys differ from those of the build's ${object.family}, so it counts as another generator's`;
 }
 
-function familyTable(verdict: Verdict, verdicts: readonly Verdict[], now: number, width: number): string[] {
-  const relatives = new Map(
-    verdicts.filter(({ family }) => family === verdict.family).map((each) => [each.object, each]),
-  );
-  return tableLines<Generated>(
-    [
-      { header: '  NAME', text: (object) => `${object === verdict.object ? '>' : ' '} ${object.name}` },
-      { header: 'AGE', text: (object) => formatAge(object.firstCreatedAt, now) },
-      { header: 'ACTION', text: (object) => relatives.get(object)?.action ?? '-' },
-      {
-        header: 'REASON',
-        text: (object) => {
-          const own = relatives.get(object);
-          return own ? firstReason(own) : 'not opted in';
-        },
-      },
-    ],
-    verdict.family.members,
-    true,
-    width,
-  );
+function familyTable({ object: own, family }: Verdict, all: readonly Verdict[], now: number, width: number): string[] {
+  const verdicts = new Map(all.filter((each) => each.family === family).map((each) => [each.object, each]));
+  const rows = family.members.map((object) => ({ object, verdict: verdicts.get(object) }));
+  const columns: Column<(typeof rows)[number]>[] = [
+    { header: '  NAME', text: ({ object }) => `${object === own ? '>' : ' '} ${object.name}` },
+    { header: 'AGE', text: ({ object }) => formatAge(object.firstCreatedAt, now) },
+    { header: 'ACTION', text: ({ verdict }) => verdict?.action ?? '-' },
+    { header: 'REASON', text: ({ verdict }) => (verdict ? firstReason(verdict) : 'not opted in') },
+  ];
+  return tableLines(columns, rows, true, width);
+}
+
+/** From each workload through its revisions and pods to the fields. */
+function referenceTrees(references: readonly Reference[], snapshot: Snapshot): TreeNode[] {
+  return [...groupBy(references, ({ referrer }) => idOf(rootOf(snapshot, referrer))).values()].map((group) => {
+    const [first] = group;
+    const root = rootOf(snapshot, first.referrer);
+    if (first.via === 'declared') return { label: 'the manifests, which declare it' };
+    const children = [...groupBy(group, ({ referrer }) => referrer)].flatMap(([referrer, own]): TreeNode[] => {
+      const labels = unique(own.map(({ field, via }) => plain(via === 'mention' ? `${field} (mention)` : field)));
+      const fields = labels.map((label) => ({ label }));
+      if (referrer.role === 'declared') return [{ label: DECLARED, children: fields }];
+      const revision = referrer.revision === undefined ? '' : `${revisionLabel(referrer, snapshot)}, `;
+      return referrer.owner ? [{ label: plain(revision + kindAndName(referrer)), children: fields }] : fields;
+    });
+    const isElsewhere = root.namespace && root.namespace !== configNameOf(first.target).namespace;
+    return { label: plain(kindAndName(root) + (isElsewhere ? ` in ${root.namespace}` : '')), children };
+  });
 }

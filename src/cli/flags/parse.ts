@@ -1,15 +1,15 @@
-import yargs, { type Argv, type Options } from 'yargs';
-import type { ConfigKind } from '../../model/names.ts';
+import yargs, { type Argv } from 'yargs';
+import type { ConfigName, ObjectName } from '../../model/names.ts';
 import { Failure } from '../../util/failure.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { nearest } from '../../util/text.ts';
 import { optionsCommand } from './help.ts';
-import { commandName, COMMANDS, FLAGS, flagsOf, needsValue } from './table.ts';
+import { commandName, COMMANDS, FLAG_NAMES, FLAGS, flagsOf, needsValue } from './table.ts';
 import type { Command, Flag, FlagName, Flags } from './table.ts';
 import { parseKind } from './values.ts';
 
 /** The text of the flags that were given, by long name, without values that a later one replaced. A switch has `true` or `false`. */
-type Given = ReadonlyMap<FlagName, readonly string[]>;
+export type Given = ReadonlyMap<FlagName, readonly string[]>;
 
 export interface Arguments {
   command: Command;
@@ -45,31 +45,22 @@ export function parseArguments(argv: readonly string[]): Arguments {
   for (const name of COMMANDS) {
     parser.command(name === 'prune' ? '$0' : name, false, (builder: Argv) => {
       command = name;
-      return builder.options(Object.fromEntries(flagsOf(name).map((flag) => [flag.name, optionFor(flag)])));
+      for (const { name: flag, value, choices = value ? undefined : ['true', 'false'] } of flagsOf(name))
+        builder.option(flag, { type: 'string', nargs: 1, ...(choices && { choices }) });
     });
   }
   const parsed = parser.parseSync();
 
   const operands = parsed._.slice(command === 'prune' ? 0 : 1).map(String);
-  const given = new Map(
-    flagsOf(command)
-      .filter(({ name }) => name in parsed)
-      .map(({ name, repeat }) => [
-        name,
-        [parsed[name]]
-          .flat()
-          .map(String)
-          .slice(repeat === 'adds' ? 0 : -1),
-      ]),
-  );
+  const given = new Map<FlagName, string[]>();
+  for (const { name, repeat } of flagsOf(command).filter((flag) => flag.name in parsed)) {
+    const values = [parsed[name]].flat().map(String);
+    given.set(name, repeat === 'adds' ? values : values.slice(-1));
+  }
   const [word] = operands;
   if (command === 'prune' && (word === 'help' || word === 'version'))
     return parseArguments([...argv.toSpliced(argv.indexOf(word), 1), `--${word}`]);
   return { command, operands, given, flags: readFlags(command, given) };
-}
-
-function optionFor(flag: Flag): Options {
-  return { type: 'string', nargs: 1, ...(choicesOf(flag) && { choices: choicesOf(flag) }) };
 }
 
 function checkRepeatsAndEmptyValues(parsed: JsonObject): void {
@@ -80,10 +71,6 @@ function checkRepeatsAndEmptyValues(parsed: JsonObject): void {
     if ([parsed[name]].flat().some((value) => String(value).trim() === ''))
       throw new Failure(`--${name} is empty; is a shell variable unset? Give a value, or leave the flag out`);
   }
-}
-
-function choicesOf({ value, choices }: Flag): readonly string[] | undefined {
-  return value === undefined ? ['true', 'false'] : choices;
 }
 
 export function readFlags(command: Command, given: Given): Flags {
@@ -151,23 +138,14 @@ function spellOut(argv: readonly string[]): string[] {
 }
 
 function unknownFlag(shown: string, typed: string): Failure {
-  const meant = nearest(
-    typed,
-    FLAGS.map(({ name }) => name),
-  );
+  const meant = nearest(typed, FLAG_NAMES);
   return new Failure(`unknown flag ${shown}; ${meant ? `did you mean --${meant}?` : 'see kubectl cfg-gc options'}`);
 }
 
-export interface NamedObject {
-  kind: ConfigKind;
-  name: string;
-}
+export type NamedObject = Omit<ConfigName, 'namespace'>;
 
 /** The kind is as it was typed, since only the cluster knows the names of its custom kinds. */
-export interface NamedWorkload {
-  kind: string;
-  name: string;
-}
+export type NamedWorkload = Pick<ObjectName, 'kind' | 'name'>;
 
 export interface Operands {
   workload?: NamedWorkload;
@@ -189,14 +167,11 @@ export function parseOperands({ command, operands, flags }: Arguments): Operands
   if (command === 'graph') {
     const [, kind, name] = KIND_AND_NAME.exec(operands.join('/')) ?? [];
     if (kind && name && !flagMeantBy(first)) return { objects: [], workload: { kind, name } };
-    throw new Failure(
-      `unexpected argument "${operands.join(' ')}"; ${flagMeantBy(first) ?? 'graph takes one workload, as in: kubectl cfg-gc graph deployment/web'}`,
-    );
+    const advice = flagMeantBy(first) ?? 'graph takes one workload, as in: kubectl cfg-gc graph deployment/web';
+    throw new Failure(`unexpected argument "${operands.join(' ')}"; ${advice}`);
   }
-  if (command !== 'restore')
-    throw new Failure(
-      `unexpected argument "${first}"; ${flagMeantBy(first) ?? commandMeantBy(first) ?? `see ${commandName(command)} --help`}`,
-    );
+  const advice = flagMeantBy(first) ?? commandMeantBy(first) ?? `see ${commandName(command)} --help`;
+  if (command !== 'restore') throw new Failure(`unexpected argument "${first}"; ${advice}`);
 
   const isKind = (word = ''): boolean => parseKind(word) !== undefined;
   const run = parseObject(first) || isKind(first) ? undefined : first;

@@ -171,6 +171,8 @@ export type FlagName = keyof typeof DEFINITIONS;
 /** The checked value of every flag. */
 export type Flags = { readonly [Name in FlagName]: ReturnType<(typeof DEFINITIONS)[Name]['read']> };
 
+export const FLAG_NAMES = Object.keys(DEFINITIONS) as FlagName[];
+
 export interface Flag extends Definition {
   name: FlagName;
   group: string;

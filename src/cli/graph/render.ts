@@ -1,12 +1,9 @@
 import type { ChalkInstance } from 'chalk';
-import { configNameOf, idOf, kindAndName, type ConfigName, type ObjectName } from '../../model/names.ts';
-import { rootOf, type Reference, type Snapshot } from '../../model/snapshot.ts';
-import { groupBy, unique } from '../../util/collections.ts';
+import { idOf, kindAndName, type ConfigName, type ObjectName } from '../../model/names.ts';
 import { plain } from '../../util/text.ts';
-import { firstReason } from '../output/reasons.ts';
+import { firstReason, paintAction } from '../output/reasons.ts';
 import { treeLines, type TreeNode } from '../output/table.ts';
-import { paintAction } from '../prune/plan-table.ts';
-import { DECLARED, revisionLabel, type GraphView, type Leaf } from './view.ts';
+import type { GraphView, Leaf } from './view.ts';
 
 export function graphTree({ roots, unreferenced }: GraphView, withNamespace: boolean, color: ChalkInstance): string[] {
   const named = (object: ObjectName | ConfigName, shown: boolean): string =>
@@ -33,27 +30,7 @@ export function graphTree({ roots, unreferenced }: GraphView, withNamespace: boo
   return trees.flatMap((tree, index) => [...(index > 0 ? [''] : []), ...treeLines(tree)]);
 }
 
-/** For one object: from each workload through its revisions and pods to the fields. */
-export function referenceTrees(references: readonly Reference[], snapshot: Snapshot): TreeNode[] {
-  return [...groupBy(references, ({ referrer }) => idOf(rootOf(snapshot, referrer))).values()].flatMap((group) =>
-    group.slice(0, 1).map((first) => {
-      const root = rootOf(snapshot, first.referrer);
-      if (first.via === 'declared') return { label: 'the manifests, which declare it' };
-      const children = [...groupBy(group, ({ referrer }) => referrer)].flatMap(([referrer, own]): TreeNode[] => {
-        const fields = unique(own.map(({ field, via }) => plain(via === 'mention' ? `${field} (mention)` : field))).map(
-          (label) => ({ label }),
-        );
-        if (referrer.role === 'declared') return [{ label: DECLARED, children: fields }];
-        const revision = referrer.revision === undefined ? '' : `${revisionLabel(referrer, snapshot)}, `;
-        return referrer.owner ? [{ label: plain(revision + kindAndName(referrer)), children: fields }] : fields;
-      });
-      const elsewhere =
-        root.namespace && root.namespace !== configNameOf(first.target).namespace ? ` in ${root.namespace}` : '';
-      return { label: plain(kindAndName(root) + elsewhere), children };
-    }),
-  );
-}
-
+const MISSING_LOOK = 'style=dashed, color=red, fontcolor=red';
 const FILL = { keep: '#d7f0d5', delete: '#f8d3d0', none: '#eeeeee' };
 
 export function graphDot({ roots, unreferenced }: GraphView, withNamespace: boolean): string[] {
@@ -66,23 +43,15 @@ export function graphDot({ roots, unreferenced }: GraphView, withNamespace: bool
   ];
   const lines = new Set<string>();
   const addLeaf = ({ object, verdict, isMissing }: Leaf, withReason: boolean): string => {
-    const note = !verdict
-      ? [isMissing ? 'missing' : 'not opted in']
-      : withReason || verdict.action === 'delete'
-        ? [`${verdict.action}: ${verdict.reasons[0].code}`]
-        : [];
-    const look = isMissing
-      ? 'style=dashed, color=red, fontcolor=red'
-      : `fillcolor="${FILL[verdict?.action ?? 'none']}"`;
+    const hasReason = withReason || verdict?.action === 'delete';
+    const reason = verdict && hasReason ? [`${verdict.action}: ${verdict.reasons[0].code}`] : [];
+    const note = verdict ? reason : [isMissing ? 'missing' : 'not opted in'];
+    const look = isMissing ? MISSING_LOOK : `fillcolor="${FILL[verdict?.action ?? 'none']}"`;
     lines.add(`${quoted(object.id)} [label=${quoted(...nameLines(object), ...note)}, shape=note, ${look}];`);
     return quoted(object.id);
   };
-  const leafIds = new Set(
-    roots
-      .flatMap(({ branches }) => branches.flatMap(({ leaves }) => leaves.map(({ object }) => object.id)))
-      .concat(unreferenced.map(({ object }) => object.id)),
-  );
-
+  const referenced = roots.flatMap(({ branches }) => branches.flatMap(({ leaves }) => leaves));
+  const leafIds = new Set([...referenced, ...unreferenced].map(({ object }) => object.id));
   for (const { root, branches } of roots) {
     const rootId = quoted(idOf(root));
     if (!leafIds.has(idOf(root))) lines.add(`${rootId} [label=${quoted(...nameLines(root))}, fillcolor="#d6e6fa"];`);

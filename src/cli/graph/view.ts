@@ -6,7 +6,7 @@ import type { Generated, Reference, Referrer, Snapshot } from '../../model/snaps
 import { isNeed, type MissingObject } from '../../plan/broken.ts';
 import { baseIdOf } from '../../plan/families.ts';
 import { leftOutBy } from '../../plan/plan.ts';
-import { compareText, groupBy, unique } from '../../util/collections.ts';
+import { compareText, groupBy, unique, type NonEmpty } from '../../util/collections.ts';
 import { count } from '../../util/text.ts';
 
 export const DECLARED = 'declared in the manifests';
@@ -35,18 +35,12 @@ interface Edge extends Reference {
   leaf: Leaf;
 }
 
-export function leavesOf(
-  snapshot: Snapshot,
-  selection: Selection,
-  { verdicts }: Plan,
-  missing: readonly MissingObject[],
-): Leaf[] {
+export function leavesOf(snapshot: Snapshot, selection: Selection, plan: Plan, missing: MissingObject[]): Leaf[] {
+  const unlabeled = [...snapshot.generated.values()].filter((object) => leftOutBy(object, selection) === 'selector');
   const leafOf = (object: Generated, verdict?: Verdict): Leaf => ({ object, familyIds: [baseIdOf(object)], verdict });
   return [
-    ...verdicts.map((verdict) => leafOf(verdict.object, verdict)),
-    ...[...snapshot.generated.values()]
-      .filter((object) => leftOutBy(object, selection) === 'selector')
-      .map((object) => leafOf(object)),
+    ...plan.verdicts.map((verdict) => leafOf(verdict.object, verdict)),
+    ...unlabeled.map((object) => leafOf(object)),
     ...missing.map((object): Leaf => ({ object, familyIds: object.familyIds, isMissing: true })),
   ];
 }
@@ -63,11 +57,7 @@ export function viewOf(snapshot: Snapshot, leaves: readonly Leaf[], only?: Reado
     .sort((a, b) => rankOf(a) - rankOf(b) || (b.referrer.revision ?? 0) - (a.referrer.revision ?? 0));
   const roots = [...groupBy(edges, ({ referrer }) => idOf(rootOf(snapshot, referrer)))]
     .sort(([a], [b]) => compareText(a, b))
-    .flatMap(([, group]) =>
-      group
-        .slice(0, 1)
-        .map((first) => ({ root: rootOf(snapshot, first.referrer), branches: branchesOf(group, snapshot) })),
-    );
+    .map(([, group]) => ({ root: rootOf(snapshot, group[0].referrer), branches: branchesOf(group, snapshot) }));
   const referenced = new Set(all.map(({ leaf }) => leaf));
   const families = only && new Set(edges.flatMap(({ leaf }) => leaf.familyIds));
   const unreferenced = leaves.filter(
@@ -99,24 +89,22 @@ function asideOf({ referrer, via, field }: Edge): string | undefined {
 }
 
 function branchesOf(edges: readonly Edge[], snapshot: Snapshot): Branch[] {
-  const usedByRoot = new Set(
-    edges
-      .filter((edge) => !edge.referrer.owner && edge.referrer.role !== 'declared' && !asideOf(edge))
-      .map(({ leaf }) => leaf),
-  );
+  const isOwnUse = (edge: Edge): boolean => !edge.referrer.owner && edge.referrer.role !== 'declared' && !asideOf(edge);
+  const usedByRoot = new Set(edges.filter(isOwnUse).map(({ leaf }) => leaf));
   const shown = edges.filter((edge) => !asideOf(edge) || !usedByRoot.has(edge.leaf));
-  return [
-    ...groupBy(shown, (edge) => asideOf(edge) ?? (edge.referrer.role === 'pod' ? 'pods' : edge.referrer.id)).values(),
-  ].map((branch) => ({
+  const branches = groupBy(
+    shown,
+    (edge) => asideOf(edge) ?? (edge.referrer.role === 'pod' ? 'pods' : edge.referrer.id),
+  );
+  return [...branches.values()].map((branch) => ({
     label: branchLabel(branch, snapshot),
     leaves: unique(branch.map(({ leaf }) => leaf)),
   }));
 }
 
 /** Empty for what the root itself names, unless it is a workload and so has a template. */
-function branchLabel(branch: readonly Edge[], snapshot: Snapshot): string {
+function branchLabel(branch: NonEmpty<Edge>, snapshot: Snapshot): string {
   const [edge] = branch;
-  if (!edge) return '';
   const { referrer } = edge;
   if (referrer.role === 'declared') return DECLARED;
   if (!referrer.owner) return asideOf(edge) ?? (referrer.role === 'workload' ? 'template' : '');

@@ -1,19 +1,14 @@
 import { MANAGED_LABEL } from '../../model/metadata.ts';
 import { countUnlabeled, type PlanInput, type Step, type Suggestion } from '../../plan/hints.ts';
 import { gracePeriods } from '../../plan/needed.ts';
-import type { Scope } from '../../scan/scope.ts';
+import type { Scan } from '../../scan/cluster-scan.ts';
 import { groupBy, unique } from '../../util/collections.ts';
 import { count } from '../../util/text.ts';
-import { commandLine, OF_THIS_RUN } from '../flags/command-line.ts';
-import type { Arguments } from '../flags/parse.ts';
+import { commandLine } from '../flags/command-line.ts';
+import type { Given } from '../flags/parse.ts';
 
-export interface Hint {
-  message: string;
-  /** Always a preview. */
-  command: string;
-  /** How many objects that command shows as to be deleted. */
-  count: number;
-}
+/** `command` is always a preview, and `count` is how many objects it shows as to be deleted. */
+export type Hint = { message: string; command: string; count: number };
 
 /** By flag, or by flag and value. */
 const RISKS: Record<string, string> = {
@@ -33,29 +28,26 @@ const RISKS: Record<string, string> = {
 };
 
 /** The safest first. */
-export function describeHints(
-  suggestions: readonly Suggestion[],
-  run: PlanInput & { scope: Scope },
-  args: Arguments,
-): Hint[] {
+export function describeHints(suggestions: readonly Suggestion[], run: PlanInput & Scan, given: Given): Hint[] {
+  const { snapshot, scope, policy } = run;
   const isUpperBound =
-    run.scope.reach === 'nearby' || [...run.snapshot.generated.values()].some(gracePeriods(run.snapshot, run.policy));
+    scope.reach === 'nearby' || [...snapshot.generated.values()].some(gracePeriods(snapshot, policy));
   // `--all` implies `--strict`, which would refuse even the preview.
-  const needsLenience = run.snapshot.unchecked.some(({ skipped }) => !skipped) && !args.given.has('strict');
+  const needsLenience = snapshot.unchecked.some(({ skipped }) => !skipped) && !given.has('strict');
   return suggestions.map(({ steps, added, total, more }) => {
     const amount = `${isUpperBound ? 'up to ' : ''}${count(total, 'object')}${more < total ? ` (${more} more)` : ''}`;
-    const causes = added.flatMap((step) => causeOf(step, more, run) ?? []);
+    const causes = added.flatMap((step) => whyStaying(step, more, run) ?? []);
     const lenience = needsLenience && steps.some(({ flag }) => flag === 'all') ? ['--strict=false'] : [];
     return {
       message: [...causes, `Adding ${spellSteps(added)} would delete ${amount}.`, risksOf(added)].join(' ').trim(),
-      command: commandFor(steps, args, lenience),
+      command: commandFor(steps, given, lenience),
       count: total,
     };
   });
 }
 
 /** Why objects stay without the flag, where the table does not show that. */
-function causeOf({ flag, value }: Step, more: number, run: PlanInput): string | undefined {
+function whyStaying({ flag, value }: Step, more: number, run: PlanInput): string | undefined {
   if (flag === 'include-unlabeled')
     return `${count(countUnlabeled(run), 'generated object lacks', 'generated objects lack')} the label ${MANAGED_LABEL}.`;
   if (flag === 'all')
@@ -71,13 +63,11 @@ export function risksOf(steps: readonly Step[]): string {
   return steps.flatMap(({ flag, value }) => RISKS[flag] ?? RISKS[`${flag} ${value}`] ?? []).join(' ');
 }
 
-function commandFor(steps: readonly Step[], args: Arguments, more: readonly string[]): string {
-  const byFlag = groupBy(steps, ({ flag }) => flag);
-  const words = [...byFlag].flatMap(([flag, group]) => {
-    const given = flag === 'trim' || flag === 'skip-source' ? args.flags[flag] : [];
-    const values = unique([...given, ...group.flatMap(({ value }) => value ?? [])]);
+function commandFor(steps: readonly Step[], given: Given, more: readonly string[]): string {
+  const words = [...groupBy(steps, ({ flag }) => flag)].flatMap(([flag, group]) => {
+    const own = flag === 'trim' || flag === 'skip-source' ? (given.get(flag) ?? []) : [];
+    const values = unique([...own, ...group.flatMap(({ value }) => value ?? [])]);
     return [`--${flag}`, ...(values.length > 0 ? [values.join()] : [])];
   });
-  const preview = args.flags.filename.length > 0 ? [] : ['--dry-run'];
-  return commandLine(args, 'prune', [...OF_THIS_RUN, ...byFlag.keys()], [...words, ...more, ...preview]);
+  return commandLine(given, 'prune', [...words, ...more, ...(given.has('filename') ? [] : ['--dry-run'])]);
 }

@@ -2,11 +2,9 @@
 import { timeOfRun } from '../../backup/format.ts';
 import type { DeletedObject } from '../../backup/reader.ts';
 import type { Trace } from '../../backup/trace.ts';
-import type { ConfigName } from '../../model/names.ts';
-import { formatAge, formatTime, plain, wrapWords } from '../../util/text.ts';
+import { formatAge, formatTime } from '../../util/text.ts';
 import { restoreCommand } from '../flags/command-line.ts';
-import type { Arguments } from '../flags/parse.ts';
-import { couldBeInSecrets, passedOver } from './backups.ts';
+import type { Given } from '../flags/parse.ts';
 
 export interface Missing extends Trace {
   /** Its name is the base name of this generated object. */
@@ -22,36 +20,17 @@ interface Advice {
   restore?: { run: string; needsKey: boolean; isForScripts: boolean };
 }
 
-export interface MissingFields {
-  deleted?: { time?: string; run?: string; source: 'backup' | 'event' };
-  generatedAs?: string;
-  restore?: string;
-  message: string;
-}
-
-export function missingFields(missing: Missing, args: Arguments, now: number): MissingFields {
+export function missingFields(missing: Missing, given: Given, now: number): object {
   const { object, deleted, generatedAs } = missing;
   const { happened, remedy, restore } = adviceOn(missing, now);
-  const command = restore && commandFor(restore, [object], args);
+  const command = restore && restoreCommand(given, restore.run, [object], restore.needsKey);
+  const time = deleted?.at === undefined ? undefined : toTheSecond(deleted.at);
   return {
-    deleted: deleted && {
-      time: deleted.at === undefined ? undefined : toTheSecond(deleted.at),
-      run: deleted.run,
-      source: deleted.source,
-    },
+    deleted: deleted && { time, run: deleted.run, source: deleted.source },
     generatedAs,
     restore: restore?.isForScripts ? command : undefined,
     message: [happened, remedy, command].filter(Boolean).join(' '),
   };
-}
-
-/** The objects are in one namespace. */
-export function commandFor(
-  restore: NonNullable<Advice['restore']>,
-  objects: readonly ConfigName[],
-  args: Arguments,
-): string {
-  return restoreCommand(args, { ...restore, namespace: objects[0]?.namespace }, objects);
 }
 
 /** There are four stories: a backup has it, we deleted it and have none at hand, it never existed, or we do not know. */
@@ -68,12 +47,9 @@ export function adviceOn(missing: Missing, now: number): Advice {
     const happened = `Deleted by cfg-gc${when(deleted.at, now)}.`;
     if (run === undefined)
       return { happened: `${happened} The Event names no backup.`, remedy: `To recover, ${applyAgain}.` };
+    const restore = { run, needsKey: false, isForScripts: false };
     if (unsearched !== undefined && (isInCluster || source === 'backup'))
-      return {
-        happened: happened + doubt,
-        remedy: 'Someone who may list Secrets there can run:',
-        restore: { run, needsKey: false, isForScripts: false },
-      };
+      return { happened: happened + doubt, remedy: 'Someone who may list Secrets there can run:', restore };
     const isOutOfReach = source === 'event' && !isInCluster;
     return {
       happened: `${happened} The backup ${run} ${isOutOfReach ? 'is not here' : 'has no usable copy'}.`,
@@ -95,13 +71,9 @@ function adviceOnCopy({ run, availability }: DeletedObject, { deleted, isFromFil
   const { name, origin, cluster, folder = name } = run;
   const needsKey = availability === 'encrypted';
   const runThis = needsKey ? 'run this with your age key file as KEYFILE:' : 'run:';
+  const happened = `Deleted by cfg-gc${when(deleted?.at, now)}.`;
   if (origin === 'this-cluster')
-    return {
-      happened: `Deleted by cfg-gc${when(deleted?.at, now)}.`,
-      remedy: `To restore, ${runThis}`,
-      restore: { run: name, needsKey, isForScripts: true },
-    };
-
+    return { happened, remedy: `To restore, ${runThis}`, restore: { run: name, needsKey, isForScripts: true } };
   // Given a name, `restore` finds out for itself whether the backup is this cluster's. A path overrides that.
   const mayFindOut = isFromFiles && cluster !== undefined;
   const doubt = origin === 'other-cluster' ? 'seems to have been' : 'may have been';
@@ -110,21 +82,6 @@ function adviceOnCopy({ run, availability }: DeletedObject, { deleted, isFromFil
     remedy: `The backup was made through ${cluster?.server ?? 'an unknown server'}. If the object belongs here, ${runThis}`,
     restore: { run: mayFindOut ? name : folder, needsKey, isForScripts: origin === 'unknown' },
   };
-}
-
-/** For a name that nothing refers to: what speaks against a typing error. */
-export function doubtsAbout(traces: readonly Trace[], args: Arguments): string | undefined {
-  const { object, copy } = traces.find((trace) => trace.copy) ?? {};
-  if (object && copy && copy.run.origin !== 'this-cluster') return passedOver(copy.run, args, [object]);
-  const unsearched = traces.flatMap(({ object: { namespace }, unsearched: cause, isFromFiles }) =>
-    cause === undefined || isFromFiles ? [] : [[namespace, cause] as const],
-  );
-  return couldBeInSecrets(new Map(unsearched));
-}
-
-/** Wrapped to fit the screen when they are indented by two. */
-export function adviceLines(sentences: readonly string[], screenWidth: number | undefined): string[] {
-  return sentences.map(plain).flatMap((text) => (screenWidth ? wrapWords(text, Math.max(20, screenWidth - 2)) : text));
 }
 
 function when(time: number | undefined, now: number): string {

@@ -1,3 +1,4 @@
+import type { ChalkInstance } from 'chalk';
 import { KEEP_KEY, KEEP_VERSIONS_KEY, MANAGED_LABEL } from '../../model/metadata.ts';
 import { kindAndName } from '../../model/names.ts';
 import type { DeleteReason, KeepCode, KeepReason, Limit, Unread, Verdict } from '../../model/plan.ts';
@@ -171,4 +172,8 @@ export function describeUnread(unread: Unread, namespace: string): string {
 function describeOwnership(ownership: Ownership): string {
   if (ownership.by === 'owner') return `owned by ${kindAndName(ownership)}`;
   return ownership.by === 'finalizer' ? `has the finalizer ${ownership.finalizer}` : 'already being deleted';
+}
+
+export function paintAction(color: ChalkInstance, action: Verdict['action'], text: string = action): string {
+  return action === 'delete' ? color.red(text) : color.green(text);
 }

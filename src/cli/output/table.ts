@@ -1,9 +1,10 @@
 import Table from 'cli-table3';
 import widthOf from 'string-width';
+import type { ConfigName } from '../../model/names.ts';
 import { chunks } from '../../util/collections.ts';
 import { plain, wrapWords } from '../../util/text.ts';
 
-interface Column<Row> {
+export interface Column<Row> {
   header: string;
   text: (row: Row) => string;
   paint?: (text: string, row: Row) => string;
@@ -43,10 +44,8 @@ export function tableLines<Row>(
   );
   const bands = bandsOf(widths, screenWidth).map((start, index, starts) => {
     const end = starts[index + 1];
-    const lines = laidOut(
-      cells.map((row) => row.slice(start, end)),
-      widths.slice(start, end),
-    );
+    const part = cells.map((row) => row.slice(start, end));
+    const lines = laidOut(part, widths.slice(start, end));
     return lines.map((line) => ((index > 0 ? CONTINUATION : '') + line).trimEnd());
   });
   return cells.flatMap((row, index) => {
@@ -92,18 +91,12 @@ function laidOut(cells: string[][], colWidths: number[]): string[] {
   });
 }
 
-interface Located {
-  kind: string;
-  namespace: string;
-  name: string;
-}
-
 /** The columns with which every table of objects starts. */
-export function objectColumns<Row>(objectOf: (row: Row) => Located, withNamespace: boolean): (Column<Row> | false)[] {
+export function objectColumns(withNamespace: boolean): (Column<ConfigName> | false)[] {
   return [
-    withNamespace && { header: 'NAMESPACE', text: (row) => objectOf(row).namespace },
-    { header: 'KIND', text: (row) => objectOf(row).kind },
-    { header: 'NAME', text: (row) => objectOf(row).name },
+    withNamespace && { header: 'NAMESPACE', text: ({ namespace }) => namespace },
+    { header: 'KIND', text: ({ kind }) => kind },
+    { header: 'NAME', text: ({ name }) => name },
   ];
 }
 

@@ -2,41 +2,35 @@ import { createInterface } from 'node:readline';
 import { Chalk, type ChalkInstance } from 'chalk';
 import type { Unchecked } from '../../model/snapshot.ts';
 import { chunks } from '../../util/collections.ts';
-import { DetailedFailure, Failure, messageOf } from '../../util/failure.ts';
+import { BUG, DetailedFailure, Failure, messageOf } from '../../util/failure.ts';
 import type { Host, Output } from '../../util/host.ts';
 import { plain, wrapWords } from '../../util/text.ts';
 import { unlessAborted } from '../../util/waiting.ts';
 import type { Flags } from '../flags/table.ts';
 import { documentText, type Document } from './document.ts';
+import { tableLines, type Column } from './table.ts';
 
-type Settings = Pick<Flags, 'output'> & Partial<Pick<Flags, 'no-headers' | 'quiet' | 'verbose'>>;
+type OutputFlags = Pick<Flags, 'output'> & Partial<Pick<Flags, 'no-headers' | 'quiet' | 'verbose'>>;
+
+const ERASE_LINE = '\r\u001b[K';
 
 /** The one place that prints: results to stdout, all else to stderr. */
 export class Terminal {
-  readonly color: ChalkInstance;
   readonly errors: string[] = [];
+  /** Like warnings and errors, these go into the document however the run ends. */
+  unchecked: readonly Unchecked[] = [];
+  readonly color: ChalkInstance;
   private readonly warnings: string[] = [];
   /** What stderr has not been told, and has to be if standard output turns out to be lost. */
   private readonly untold: (() => readonly string[])[] = [];
-  private readonly host: Host;
-  private readonly errorColor: ChalkInstance;
-  private readonly progressLine: Progress;
-  private readonly settings: Settings;
-  private unchecked: readonly Unchecked[] = [];
+  private progressLine?: { text: string; timer: NodeJS.Timeout; isDrawn?: true };
   private exitCode = 0;
 
-  constructor(host: Host, settings: Settings) {
-    const colorFor = ({ isTTY }: Output): ChalkInstance =>
-      new Chalk({ level: isTTY && !host.env.NO_COLOR && host.env.TERM !== 'dumb' ? 1 : 0 });
-    this.host = host;
-    this.color = colorFor(host.stdout);
-    this.errorColor = colorFor(host.stderr);
-    this.progressLine = new Progress(host.stderr);
-    this.settings = settings;
-  }
-
-  get uncheckedCount(): number {
-    return this.unchecked.length;
+  constructor(
+    private readonly host: Host,
+    private readonly settings: OutputFlags,
+  ) {
+    this.color = this.colorFor(host.stdout);
   }
 
   get hasFailed(): boolean {
@@ -51,9 +45,9 @@ export class Terminal {
     return ['table', 'wide', 'summary'].includes(this.settings.output);
   }
 
-  /** Absent for a pipe or a file. */
-  get screenWidth(): number | undefined {
-    return this.host.stdout.isTTY ? this.host.stdout.columns || Infinity : undefined;
+  /** Endless for a pipe or a file. */
+  get screenWidth(): number {
+    return (this.host.stdout.isTTY && this.host.stdout.columns) || Infinity;
   }
 
   get canAsk(): boolean {
@@ -65,9 +59,14 @@ export class Terminal {
     return this.host.stdout.isTTY === true && !this.wantsDocument && this.settings.output !== 'name';
   }
 
-  /** The lines may hold color, so whoever built them has made the cluster's text plain. */
+  /** The lines of a table that fits the screen, for `results`. */
+  table<Row>(rows: readonly Row[], columns: readonly (Column<Row> | false)[]): string[] {
+    return tableLines(columns, rows, !this.settings['no-headers'], this.screenWidth);
+  }
+
+  /** A document takes their place. The lines may hold color, so whoever built them has made the cluster's text plain. */
   results(lines: readonly string[]): void {
-    this.write(this.host.stdout, lines);
+    if (!this.wantsDocument) this.write(this.host.stdout, lines);
   }
 
   /** Goes below a table, but not into output that a script reads. */
@@ -87,47 +86,44 @@ export class Terminal {
 
   /** Sets a summary apart from its table. */
   gap(): void {
-    if (!this.settings['no-headers'] && !this.wantsDocument) this.results(['']);
+    if (!this.settings['no-headers']) this.results(['']);
   }
 
-  note(text: string): void {
-    if (!this.settings.quiet) this.write(this.host.stderr, folded(text, this.host.stderr));
+  /** A command is never folded, so that it can be copied. */
+  note(text: string, command?: string): void {
+    const lines = [...folded(text, this.host.stderr), ...(command ? [`  ${plain(command)}`] : [])];
+    if (!this.settings.quiet) this.write(this.host.stderr, lines);
   }
 
-  /** Never folded, so that it can be copied. */
-  command(text: string): void {
-    if (!this.settings.quiet) this.write(this.host.stderr, [`  ${plain(text)}`]);
-  }
-
-  /** Like warnings and errors, these go into the document however the run ends. */
-  listUnchecked(unchecked: readonly Unchecked[]): void {
-    this.unchecked = unchecked;
-  }
-
-  warn(text: string): void {
+  readonly warn = (text: string): void => {
     this.warnings.push(text);
     if (!this.settings.quiet) this.write(this.host.stderr, this.labeled('Warning:', 'yellow', text));
     else this.ifReportIsLost(() => [`Warning: ${text}`]);
-  }
+  };
 
-  fail(error: unknown): void {
-    const message =
-      error instanceof Failure
-        ? error.message
-        : `unexpected failure (${messageOf(error)}); this is a bug in cfg-gc, please report it`;
+  readonly fail = (error: unknown): undefined => {
+    const message = error instanceof Failure ? error.message : `unexpected failure (${messageOf(error)}); ${BUG}`;
     this.exitCode = Math.max(this.exitCode, error instanceof Failure ? error.exitCode : 1);
     if (this.errors.includes(message)) return;
     this.errors.push(message);
-    if (!this.settings.quiet) this.showError(error instanceof DetailedFailure ? error.lines : [message]);
-  }
+    if (!this.settings.quiet) this.showError(message, error instanceof DetailedFailure);
+  };
 
   readonly debug = (text: string): void => {
     if (this.settings.verbose) this.note(text);
   };
 
-  readonly progress = (text: string): void => {
-    if (!this.settings.quiet && !this.settings.verbose) this.progressLine.show(plain(text));
-  };
+  /** A line that rewrites itself on a terminal, once the work has taken a second. */
+  progress(text: string): void {
+    const { stderr } = this.host;
+    if (this.settings.quiet || this.settings.verbose || !stderr.isTTY) return;
+    const draw = (): void => {
+      line.isDrawn = true;
+      stderr.write(ERASE_LINE + `${plain(line.text)}...`.slice(0, (stderr.columns || 80) - 1));
+    };
+    const line = (this.progressLine ??= { text, timer: setInterval(draw, 1000).unref() });
+    line.text = text;
+  }
 
   /** Only a clear yes is one. `shown` is for a plan that did not go to the screen. */
   async confirm(question: readonly string[], shown: readonly string[] = []): Promise<boolean> {
@@ -150,24 +146,20 @@ export class Terminal {
 
   /** Prints the document, if one was asked for, and gives the exit code of the failures. */
   async finish(fields?: Document): Promise<number> {
-    this.progressLine.clear();
+    this.clearProgress();
     if (fields && this.wantsDocument) this.printDocument(fields);
     const loss = await this.host.stdout.loss?.();
     if (!loss) return this.exitCode;
     const lines = this.untold.flatMap((untold) => untold());
     this.write(this.host.stderr, lines.map(plain));
     this.fail(loss);
-    if (this.settings.quiet) for (const message of this.errors) this.showError([message]);
+    if (this.settings.quiet) for (const message of this.errors) this.showError(message);
     return this.exitCode;
   }
 
   private printDocument(fields: Document): void {
-    const document = {
-      ...fields,
-      unchecked: this.unchecked,
-      warnings: this.warnings,
-      errors: this.errors.map((message) => ({ message })),
-    };
+    const errors = this.errors.map((message) => ({ message }));
+    const document = { ...fields, unchecked: this.unchecked, warnings: this.warnings, errors };
     const { output, quiet } = this.settings;
     // A log collector takes each line for an entry.
     const format = output === 'yaml' ? 'yaml' : quiet ? 'one-line json' : 'json';
@@ -176,9 +168,20 @@ export class Terminal {
     else for (const text of documentText(document, format)) stdout.write(text);
   }
 
-  private showError([first = '', ...details]: readonly string[]): void {
+  private showError(message: string, hasSeveralLines = false): void {
     const { stderr } = this.host;
+    const [first = '', ...details] = hasSeveralLines ? message.split('\n') : [message];
     this.write(stderr, [...this.labeled('error:', 'red', first), ...details.flatMap((line) => folded(line, stderr))]);
+  }
+
+  private clearProgress(): void {
+    clearInterval(this.progressLine?.timer);
+    if (this.progressLine?.isDrawn) this.host.stderr.write(ERASE_LINE);
+    this.progressLine = undefined;
+  }
+
+  private colorFor({ isTTY }: Output): ChalkInstance {
+    return new Chalk({ level: isTTY && !this.host.env.NO_COLOR && this.host.env.TERM !== 'dumb' ? 1 : 0 });
   }
 
   private get summaryOutput(): Output {
@@ -187,12 +190,12 @@ export class Terminal {
 
   private labeled(label: string, color: 'red' | 'yellow', text: string): string[] {
     const [first = '', ...others] = folded(`${label} ${text}`, this.host.stderr);
-    return [this.errorColor[color](label) + first.slice(label.length), ...others];
+    return [this.colorFor(this.host.stderr)[color](label) + first.slice(label.length), ...others];
   }
 
   private write(output: Output, lines: readonly string[]): void {
     if (lines.length === 0) return;
-    this.progressLine.clear();
+    this.clearProgress();
     for (const chunk of chunks(lines, 1000)) output.write(`${chunk.join('\n')}\n`);
   }
 }
@@ -203,39 +206,4 @@ function folded(text: string, { isTTY, columns }: Output): string[] {
   if (!isTTY || !columns || line.length <= columns) return [line];
   const [, prose = line, command] = /^(.*:) (kubectl .*)$/.exec(line) ?? [];
   return [...wrapWords(prose, columns), ...(command ? [`  ${command}`] : [])];
-}
-
-const DELAY = 1000;
-const INTERVAL = 100;
-const ERASE_LINE = '\r\u001b[K';
-
-/** A line that rewrites itself, on a terminal, once the work has taken a second. */
-class Progress {
-  private readonly output: Output;
-  private text = '';
-  private drawn = '';
-  private timer?: NodeJS.Timeout;
-
-  constructor(output: Output) {
-    this.output = output;
-  }
-
-  show(text: string): void {
-    this.text = text;
-    if (this.output.isTTY) this.timer ??= setTimeout(() => this.draw(), DELAY).unref();
-  }
-
-  clear(): void {
-    clearTimeout(this.timer);
-    if (this.drawn) this.output.write(ERASE_LINE);
-    this.timer = undefined;
-    this.drawn = '';
-  }
-
-  private draw(): void {
-    if (this.drawn !== this.text)
-      this.output.write(ERASE_LINE + `${this.text}...`.slice(0, (this.output.columns || 80) - 1));
-    this.drawn = this.text;
-    this.timer = setTimeout(() => this.draw(), INTERVAL).unref();
-  }
 }

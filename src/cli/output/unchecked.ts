@@ -4,16 +4,9 @@ import { OTHER_NAMESPACES, type Snapshot, type Unchecked } from '../../model/sna
 import type { Scope } from '../../scan/scope.ts';
 import { NOT_IN_INPUT } from '../../scan/sources.ts';
 import { groupBy } from '../../util/collections.ts';
-import { Failure } from '../../util/failure.ts';
 import { count, someOf } from '../../util/text.ts';
 
 const NAMED_AT_MOST = 6;
-
-/** `--strict` allows nothing to stay unchecked but what was left out on purpose. */
-export function checkStrict(snapshot: Snapshot, scope: Scope, origin: 'cluster' | 'files'): void {
-  if (scope.strict !== 'always' || snapshot.unchecked.every(({ skipped }) => skipped)) return;
-  throw new Failure(origin === 'cluster' ? strictRefusal(snapshot.unchecked) : strictRefusalOfInput(snapshot, scope));
-}
 
 /** Names what is likely to use config, and only counts the other built-in kinds. */
 function describeSources(unchecked: readonly Unchecked[]): string {
@@ -49,13 +42,11 @@ export function describeForbidden({ unchecked }: Snapshot, { strict }: Scope): s
 
 /** For the sources that are unchecked for another cause than a 403, and stop no run. */
 export function uncheckedWarnings(unchecked: readonly Unchecked[]): string[] {
-  const unreadable = unchecked.filter(({ skipped, forbidden }) => !skipped && !forbidden);
-  return unreadable.length === 0
-    ? []
-    : [`could not check ${describeSources(unreadable)} for references; use -o json to see why.`];
+  const sources = describeSources(unchecked.filter(({ skipped, forbidden }) => !skipped && !forbidden));
+  return sources ? [`could not check ${sources} for references; use -o json to see why.`] : [];
 }
 
-function strictRefusal(unchecked: readonly Unchecked[]): string {
+export function strictRefusal(unchecked: readonly Unchecked[]): string {
   const lacksOthers = unchecked.some(({ source, skipped }) => source === OTHER_NAMESPACES && !skipped);
   const skips = lacksOthers ? '--skip-other-namespaces and --skip-source' : '--skip-source';
   return `could not check ${describeSources(unchecked.filter(({ skipped }) => !skipped))} for references, which --strict, --all and --delete-orphaned do not allow; ask for access, leave them out with ${skips}, or pass --strict=false. Use -o json to list them all`;
@@ -65,21 +56,17 @@ function strictRefusal(unchecked: readonly Unchecked[]): string {
 export function inputWarnings(snapshot: Snapshot, scope: Scope): string[] {
   const warnings = describeUnread(snapshot.unchecked).map((text) => `${text}.`);
   const missing = missingKinds(snapshot.unchecked);
-  if (missing.length === 0) return warnings;
-  return [
-    ...warnings,
-    `the input has no ${missing.join(', ')}. If the cluster has any, the result may be wrong. Save them, and add -f more.yaml: ${saveCommand(missing, snapshot, scope)}`,
-  ];
+  const advice = `Save them, and add -f more.yaml: ${saveCommand(missing, snapshot, scope)}`;
+  const lack = `the input has no ${missing.join(', ')}. If the cluster has any, the result may be wrong. ${advice}`;
+  return missing.length === 0 ? warnings : [...warnings, lack];
 }
 
-function strictRefusalOfInput(snapshot: Snapshot, scope: Scope): string {
+export function strictRefusalOfInput(snapshot: Snapshot, scope: Scope): string {
   const unchecked = snapshot.unchecked.filter(({ skipped }) => !skipped);
   const missing = missingKinds(unchecked);
   const gaps = [...describeUnread(unchecked), ...(missing.length > 0 ? [`there are no ${missing.join(', ')}`] : [])];
-  const wayOut =
-    missing.length > 0
-      ? `, or save the missing kinds and add -f more.yaml: ${saveCommand(missing, snapshot, scope)}`
-      : '';
+  const save = `, or save the missing kinds and add -f more.yaml: ${saveCommand(missing, snapshot, scope)}`;
+  const wayOut = missing.length > 0 ? save : '';
   return `--strict, --all and --delete-orphaned need a complete input, but ${gaps.join(', and ')}. Pass --strict=false to go on without them${wayOut}`;
 }
 

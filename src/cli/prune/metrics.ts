@@ -3,7 +3,7 @@ import { OUTCOME_CODES, type SweepResult } from '../../model/outcome.ts';
 import { DELETE_CODES, type Verdict } from '../../model/plan.ts';
 import { KEEP_CODES } from '../../plan/rules.ts';
 import { unique } from '../../util/collections.ts';
-import { codeOf, Failure, messageOf } from '../../util/failure.ts';
+import { causeOf, codeOf, Failure } from '../../util/failure.ts';
 
 interface RunFigures {
   verdicts: readonly Verdict[];
@@ -20,9 +20,10 @@ const DEADLINE = 10_000;
 /** POST replaces only the metrics that it sends, so a failed run leaves the time of the last success. */
 export async function pushMetrics(gateway: URL, figures: RunFigures): Promise<void> {
   const url = new URL(gateway.origin + gateway.pathname.replace(/\/+$/, ''));
-  if (!url.pathname.includes('/metrics/job')) {
-    url.pathname = `${url.pathname.replace(/\/$/, '')}/metrics/job/cfg-gc/scope/${figures.namespaces !== 'all' && figures.namespaces.length === 1 ? figures.namespaces[0] : '_all'}`;
-  }
+  const { namespaces } = figures;
+  const scope = namespaces !== 'all' && namespaces.length === 1 ? namespaces[0] : '_all';
+  if (!url.pathname.includes('/metrics/job'))
+    url.pathname = `${url.pathname.replace(/\/$/, '')}/metrics/job/cfg-gc/scope/${scope}`;
   const body = await exposition(figures);
   let cause: string;
   try {
@@ -31,18 +32,13 @@ export async function pushMetrics(gateway: URL, figures: RunFigures): Promise<vo
       'Content-Type': 'text/plain; version=0.0.4',
       ...(gateway.username && { Authorization: `Basic ${login}` }),
     };
-    const answer = await fetch(url, {
-      method: 'POST',
-      headers,
-      body,
-      redirect: 'manual',
-      signal: AbortSignal.timeout(DEADLINE),
-    });
+    const signal = AbortSignal.timeout(DEADLINE);
+    const answer = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
     await answer.body?.cancel();
     if (answer.ok) return;
     cause = `it answered ${answer.status}`;
   } catch (error) {
-    cause = codeOf(error instanceof Error ? error.cause : undefined) ?? codeOf(error) ?? messageOf(error);
+    cause = codeOf(error instanceof Error ? error.cause : undefined) ?? causeOf(error);
   }
   throw new Failure(`cannot send metrics to ${gateway.origin} (${cause}); check --pushgateway`);
 }
@@ -58,12 +54,7 @@ async function exposition(figures: RunFigures): Promise<string> {
   const objects = gauge('objects', 'Candidates in the last run, by action and first reason.', 'action', 'reason');
   for (const reason of KEEP_CODES) objects.set({ action: 'keep', reason }, 0);
   for (const reason of DELETE_CODES) objects.set({ action: 'delete', reason }, 0);
-  const byNamespace = gauge(
-    'namespace_objects',
-    'Candidates in the last run, by namespace and action.',
-    'namespace',
-    'action',
-  );
+  const byNamespace = gauge('namespace_objects', 'Candidates in the last run, by namespace.', 'namespace', 'action');
   const seen = unique([...(namespaces === 'all' ? [] : namespaces), ...verdicts.map(({ object }) => object.namespace)]);
   // A gauge without any series would replace nothing.
   const stuck = gauge('namespace_unfinished', 'Changes that the last run planned and did not make.', 'namespace');

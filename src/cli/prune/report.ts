@@ -1,244 +1,148 @@
-import { MANAGED_LABEL } from '../../model/metadata.ts';
-import { configNameOf, kindAndName, namespacesOf } from '../../model/names.ts';
-import { NO_CHANGES, type Outcome, type SweepResult } from '../../model/outcome.ts';
-import { deferredIn, toDelete, type Plan } from '../../model/plan.ts';
+// What a run prints when it has ended.
+import type { DeletedObject } from '../../backup/reader.ts';
+import { MANAGED_LABEL, TOUCHED_ANNOTATION } from '../../model/metadata.ts';
+import { configNameOf, kindAndName, namesOf, namespacesOf, type ConfigName } from '../../model/names.ts';
+import type { Loss, Outcomes, SweepResult } from '../../model/outcome.ts';
+import { toDelete, type Plan } from '../../model/plan.ts';
 import type { Generated } from '../../model/snapshot.ts';
-import { leftOutBy } from '../../plan/plan.ts';
-import type { SweepProgress } from '../../sweep/ports.ts';
-import { groupBy } from '../../util/collections.ts';
+import { countUnlabeled } from '../../plan/hints.ts';
+import { compareText, groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
-import { formatDuration, plain, someOf } from '../../util/text.ts';
-import { placeOf, spansNamespaces, type FirstScan } from '../first-scan.ts';
-import { commandIn, commandLine, OF_THIS_RUN, restoreCommand } from '../flags/command-line.ts';
-import { hasDeclared } from '../flags/settings.ts';
+import { formatTime, plain, someOf } from '../../util/text.ts';
+import { placeOf, type FirstScan } from '../first-scan.ts';
+import { commandIn, commandLine, kubectlCommand, NAMESPACE_FLAGS, restoreCommand } from '../flags/command-line.ts';
+import type { Given } from '../flags/parse.ts';
 import type { Invocation } from '../invocation.ts';
-import type { Hint } from '../output/hints.ts';
+import { describeCluster, describeOutcome, ownershipWarnings, whyNeeded } from '../output/outcomes.ts';
+import { objectColumns } from '../output/table.ts';
 import type { Terminal } from '../output/terminal.ts';
-import { secondStoreWarnings, undoCommands, unsavedFailures } from './backup.ts';
-import {
-  describeCluster,
-  describeLoss,
-  describeSweep,
-  describeTotals,
-  exceptionsTable,
-  ownershipWarning,
-  skipWarnings,
-  unrestorableNotes,
-  untouchedWarning,
-  withOutcome,
-} from './outcomes.ts';
-import { planTable, summaryTable, type Layout } from './plan-table.ts';
+import { showBackup, unsavedFailures } from './backup.ts';
+import { layoutOf } from './plan-table.ts';
+import { describeSweep, describeTotals, unrestorableNotes, withOutcome } from './totals.ts';
 
-interface Planned {
+export interface Planned {
   first: FirstScan;
   plan: Plan;
-}
-
-function layoutOf({ verdicts }: Plan, { flags, terminal }: Invocation): Layout {
-  return {
-    wide: flags.output === 'wide',
-    withNamespace: spansNamespaces(
-      flags,
-      verdicts.map(({ object }) => object),
-    ),
-    headers: !flags['no-headers'],
-    color: terminal.color,
-    screenWidth: terminal.screenWidth,
-  };
-}
-
-export function planLines(plan: Plan, invocation: Invocation): string[] {
-  const layout = layoutOf(plan, invocation);
-  if (invocation.flags.output === 'summary')
-    return summaryTable(plan.verdicts, layout.withNamespace ? 'namespace' : 'family', layout.headers);
-  const onlyDeletes = invocation.flags['all-namespaces'] && !layout.wide;
-  return planTable(
-    plan.verdicts.filter(({ action, reasons }) => !onlyDeletes || action === 'delete' || reasons[0].code === 'grace'),
-    plan.now,
-    layout,
-  );
-}
-
-export function showPlan(plan: Plan, invocation: Invocation): void {
-  const { flags, terminal } = invocation;
-  const lines = terminal.wantsTable ? planLines(plan, invocation) : [];
-  terminal.results(lines);
-  if (lines.length === 0) return;
-  terminal.gap();
-  if (!flags['all-namespaces'] || flags.output === 'summary') return;
-  const losing = new Set(namespacesOf(toDelete(plan)));
-  terminal.summaryTable(
-    summaryTable(
-      plan.verdicts.filter(({ object }) => losing.has(object.namespace)),
-      'namespace',
-      true,
-    ),
-  );
+  /** What an earlier run deleted, and this one restores. */
+  repairs: readonly DeletedObject[];
 }
 
 /** `tried` has the answers of a server dry run. */
-export function showPreview({ first, plan }: Planned, tried: SweepResult | undefined, invocation: Invocation): void {
-  const ifEmpty = nothingToDo(first, invocation);
+export function showPreview(run: Planned, tried: SweepResult | undefined, invocation: Invocation): void {
+  const { flags, given, terminal } = invocation;
+  const { first, plan, repairs } = run;
   const going = tried ? withOutcome(plan, tried, 'deleted') : toDelete(plan);
-  const mode = !invocation.client ? 'Preview of saved output' : tried ? 'Server dry run' : 'Dry run';
-  const totals = `${describeTotals('Would delete', going, plan)} ${mode}: nothing was changed.`;
-  showEnd(
-    plan,
-    tried ?? { ...NO_CHANGES, outcomes: plan.dropped },
-    going,
-    hasWork(plan) ? totals : ifEmpty,
-    invocation,
-  );
-  for (const note of unrestorableNotes(going, invocation.flags)) invocation.terminal.summary(note);
-  for (const error of tried?.errors ?? []) invocation.terminal.fail(error);
-  if (tried) showFailures(plan, tried, 'the server would not delete', invocation);
+  const mode = !first.live ? 'Preview of saved output' : tried ? 'Server dry run' : 'Dry run';
+  const others = repairs.length > 0 ? [`would restore ${repairs.length}`] : [];
+  const totals = `${describeTotals('Would delete', going, plan, others)} ${mode}: nothing was changed.`;
+  showEnd(run, tried?.outcomes ?? plan.dropped, going, totals, invocation);
+  if (flags['no-backup'])
+    for (const note of unrestorableNotes(going, 'could not be restored afterward')) terminal.summary(note);
+  if (tried) [...tried.errors, ...failuresOf(plan, tried, 'the server would not delete', given)].forEach(terminal.fail);
 }
 
-export function showResult({ first, plan }: Planned, result: SweepResult, invocation: Invocation): void {
-  const { args, flags, terminal } = invocation;
-  const { backup } = result;
+export function showResult(run: Planned, result: SweepResult, invocation: Invocation): void {
+  const { flags, given, terminal } = invocation;
+  const { plan } = run;
+  const { backup, outcomes, checkError } = result;
   const deleted = withOutcome(plan, result, 'deleted');
   terminal.ifReportIsLost(() => deleted.map((object) => `${kindAndName(object)} deleted from ${object.namespace}`));
-  const totals = hasWork(plan) ? describeSweep(plan, result) : nothingToDo(first, invocation);
-  showEnd(plan, result, deleted, totals, invocation);
-  if (backup && deleted.length > 0)
-    for (const command of undoCommands(backup, deleted, args)) terminal.summary(`To undo: ${command}`);
-  for (const warning of backup ? secondStoreWarnings(backup) : []) terminal.warn(warning);
-  for (const note of unrestorableNotes(deleted, flags)) terminal.summary(note);
+  showEnd(run, outcomes, deleted, describeSweep(plan, result), invocation);
+  if (backup) showBackup(backup, deleted, given, terminal);
+  if (flags['no-backup']) for (const note of unrestorableNotes(deleted, 'cannot be restored')) terminal.summary(note);
 
-  for (const [id, outcome] of result.outcomes) {
-    if (outcome.code === 'restored' && outcome.ownershipError)
-      terminal.warn(ownershipWarning(configNameOf(id), outcome.ownershipError));
-  }
-  for (const warning of [...skipWarnings(result), ...stallWarnings(plan, result)]) terminal.warn(warning);
-  for (const [object, error] of result.untouched ?? []) terminal.warn(untouchedWarning(object, error, args));
-  for (const error of [...result.errors, ...unsavedFailures(result, args)]) terminal.fail(error);
-  if (result.checkError !== undefined) {
-    const [only, ...others] = namespacesOf(toDelete(plan));
-    const command =
-      only !== undefined && others.length === 0
-        ? commandIn(only, args, 'check', OF_THIS_RUN, [])
-        : commandLine(args, 'check', [...OF_THIS_RUN, 'namespace', 'all-namespaces'], ['-A']);
-    terminal.fail(
-      new Failure(
-        `the check after deleting failed (${result.checkError}); to see whether something is missing, run: ${command}`,
-      ),
-    );
-  }
-  for (const loss of result.losses) {
-    const { kind, namespace } = loss.object;
-    const needsKey = kind === 'Secret' && flags['backup-recipient'].length > 0;
-    const command =
-      backup && loss.backedUp
-        ? restoreCommand(args, { run: backup.run, needsKey, namespace }, [loss.object])
-        : undefined;
-    terminal.fail(new Failure(describeLoss(loss, command)));
-  }
-  showFailures(plan, result, 'the request failed for', invocation);
+  [...ownershipWarnings(outcomes), ...skipWarnings(result)].forEach(terminal.warn);
+  for (const [object, error] of result.untouched) terminal.warn(untouchedWarning(object, error, given));
+  [...result.errors, ...unsavedFailures(result, given)].forEach(terminal.fail);
+  if (checkError !== undefined) terminal.fail(checkFailure(checkError, namespacesOf(toDelete(plan)), given));
+  for (const loss of result.losses) terminal.fail(lossFailure(loss, backup?.run, given));
+  failuresOf(plan, result, 'the request failed for', given).forEach(terminal.fail);
 }
 
-function hasWork({ verdicts, dropped }: Plan): boolean {
-  return verdicts.length + dropped.size > 0;
-}
-
-/** What to say in place of the totals when the plan is empty. */
-function nothingToDo({ snapshot, selection }: FirstScan, invocation: Invocation): string {
-  const { args, flags } = invocation;
-  const place = placeOf(selection, invocation);
-  const hasUnlabeled = [...snapshot.generated.values()].some((object) => leftOutBy(object, selection) === 'selector');
-  if (flags.plan !== undefined) return 'Nothing to do: the plan deletes nothing.';
-  if (hasDeclared(flags)) return `Nothing to do: no version of the declared objects was found ${place}.`;
-  if (flags['include-unlabeled'] || args.given.has('selector') || args.given.has('family'))
-    return `Nothing to do: no generated ConfigMap or Secret ${place} matches the flags.`;
-  if (!hasUnlabeled) return `Nothing to do: no ConfigMap or Secret ${place} has a generated name.`;
-  return `Nothing to do: no generated ConfigMap or Secret ${place} has the label ${MANAGED_LABEL}. With -k DIR or --include-unlabeled, no label is needed.`;
-}
-
-function showEnd(
-  plan: Plan,
-  result: SweepResult,
-  going: readonly Generated[],
-  totals: string,
-  invocation: Invocation,
-): void {
+function showEnd(run: Planned, outcomes: Outcomes, going: Generated[], totals: string, invocation: Invocation): void {
   const { flags, client, terminal } = invocation;
+  const { first, plan, repairs } = run;
   if (flags.output === 'name') terminal.results(going.map(({ kind, name }) => plain(`${kind.toLowerCase()}/${name}`)));
-  terminal.summaryTable(exceptionsTable(result, layoutOf(plan, invocation)));
+  terminal.summaryTable(exceptionsTable(outcomes, layoutOf(plan, flags).withNamespace, terminal));
   if (client) terminal.summary(describeCluster(client.target));
-  terminal.summary(totals);
+  const hasWork = plan.verdicts.length + plan.dropped.size + repairs.length > 0;
+  terminal.summary(hasWork ? totals : `Nothing to do: ${whyNothingToDo(first, invocation.given)}.`);
 }
 
-function showFailures(plan: Plan, result: SweepResult, opening: string, { args, terminal }: Invocation): void {
-  const errorOf = ([object]: readonly Generated[]): string | undefined => {
-    const outcome = result.outcomes.get(object?.id ?? '');
-    return outcome && 'error' in outcome && typeof outcome.error === 'string' ? outcome.error : undefined;
-  };
-  const marking = new Set(plan.markChanges.filter(({ change }) => change === 'mark').map(({ object }) => object));
-  const isRefusedMark = (object: Generated): boolean =>
-    marking.has(object) && !('stopsNamespace' in (result.outcomes.get(object.id) ?? {}));
-  const failed = withOutcome(plan, result, 'failed', 'unknown');
-
-  const others = failed.filter((object) => !isRefusedMark(object));
-  const names = others.map((object) => `${kindAndName(object)} in ${object.namespace}`);
-  if (others.length > 0)
-    terminal.fail(new Failure(`${opening} ${someOf(names, 1)}: ${errorOf(others)}; fix that, and run again`));
-
-  for (const [namespace, objects] of groupBy(failed.filter(isRefusedMark), (object) => object.namespace)) {
-    const command = commandIn(namespace, args, 'prune', [...OF_THIS_RUN, 'grace'], ['--grace=none']);
-    terminal.fail(
-      new Failure(
-        `cannot mark ${someOf(objects.map(kindAndName), 1)} in ${namespace}: ${errorOf(objects)}. Allow that change, or to clean the namespace without marks, run: ${command}`,
-      ),
-    );
-  }
+function whyNothingToDo(first: FirstScan, given: Given): string {
+  const place = placeOf(first);
+  if (given.has('plan')) return 'the plan deletes nothing';
+  if (first.selection.declared) return `no version of the declared objects was found ${place}`;
+  if (given.has('include-unlabeled') || given.has('selector') || given.has('family'))
+    return `no generated ConfigMap or Secret ${place} matches the flags`;
+  if (countUnlabeled(first) === 0) return `no ConfigMap or Secret ${place} has a generated name`;
+  return `no generated ConfigMap or Secret ${place} has the label ${MANAGED_LABEL}. With -k DIR or --include-unlabeled, no label is needed`;
 }
 
-export function showHints(hints: readonly Hint[], terminal: Terminal): void {
-  for (const { message, command } of hints) {
-    terminal.note(`Hint: ${message}`);
-    terminal.command(command);
-  }
+/** The objects that did not simply go. */
+function exceptionsTable(outcomes: Outcomes, withNamespace: boolean, terminal: Terminal): string[] {
+  const rows = [...outcomes]
+    .sort(([a], [b]) => compareText(a, b))
+    .flatMap(([id, outcome]) => {
+      const object = configNameOf(id);
+      const hasOwnError = outcome.code === 'skipped' && ['stopped', 'not-saved'].includes(outcome.why);
+      const detail = !hasOwnError && describeOutcome(outcome, object);
+      return detail ? [{ ...object, code: outcome.code, detail }] : [];
+    });
+  return terminal.table(rows, [
+    ...objectColumns(withNamespace),
+    { header: 'OUTCOME', text: ({ code }) => code },
+    { header: 'DETAIL', text: ({ detail }) => detail },
+  ]);
 }
 
-export function describeProgress(progress: SweepProgress): string {
-  switch (progress.step) {
-    case 'marking':
-      return `Marked ${progress.done} of ${progress.total}`;
-    case 'deleting':
-      return `Deleted ${progress.done} of ${progress.total}`;
-    case 'settling':
-      return `Waiting ${formatDuration(progress.settle)} to check that nothing is needed again`;
-    case 'waiting-for-server':
-      return 'Waiting for the API server, to check that nothing deleted is needed';
-  }
-}
-
-// Signs that nightly runs are getting nowhere, although each of them succeeds.
-
-function stallWarnings(plan: Plan, result: SweepResult): string[] {
-  return [usedUpAllowances(plan, result), undoneMarks(plan, result)].filter((warning) => warning !== undefined);
-}
-
-function usedUpAllowances(plan: Plan, { outcomes }: SweepResult): string | undefined {
-  const isInVain = (outcome: Outcome | undefined): boolean =>
-    outcome?.code === 'failed' ||
-    outcome?.code === 'restored' ||
-    (outcome?.code === 'skipped' && outcome.why !== 'stopped');
-  const planned = groupBy(toDelete(plan), ({ namespace }) => namespace);
-  const stuck = namespacesOf(deferredIn(plan)).filter((namespace) =>
-    planned.get(namespace)?.every(({ id }) => isInVain(outcomes.get(id))),
+/** One warning for each cause, since a run that skips these would otherwise look like a success for ever. */
+function skipWarnings({ outcomes }: SweepResult): string[] {
+  const stuck = [...outcomes].flatMap(([id, outcome]) => {
+    const isStuck = outcome.code === 'skipped' && ['cannot-come-back', 'no-room'].includes(outcome.why);
+    return isStuck ? [{ ...configNameOf(id), outcome }] : [];
+  });
+  return [...groupBy(stuck, ({ kind, outcome }) => `${kind} ${outcome.why}`).values()].map(
+    (group) => `skipped ${namesOf(group, 1)}: ${describeOutcome(group[0].outcome, group[0])}.`,
   );
-  if (stuck.length === 0) return undefined;
-  return `in ${stuck.length === 1 ? 'namespace' : 'namespaces'} ${someOf(stuck, 5)}, every object that --namespace-limit allowed was refused or skipped, so the others there never get their turn. Fix the cause, pin those objects with cfg-gc/keep, or raise the limit.`;
 }
 
-function undoneMarks({ verdicts }: Plan, { outcomes }: SweepResult): string | undefined {
-  const names = verdicts
-    .filter(
-      ({ object, reasons }) =>
-        outcomes.get(object.id)?.code === 'unmarked' && reasons.every(({ code }) => code === 'history-limit'),
-    )
-    .map(({ object }) => `${kindAndName(object)} in ${object.namespace}`);
-  if (names.length === 0) return undefined;
-  return `removed the mark from ${someOf(names, 2)}, which only a limit keeps. If another run has a lower --keep, the two undo each other's marks, and neither deletes. Set the limit with cfg-gc/keep-versions instead.`;
+function untouchedWarning({ kind, namespace, name }: ConfigName, error: string, given: Given): string {
+  const change = [`${kind.toLowerCase()}/${name}`, `${TOUCHED_ANNOTATION}=${formatTime(Date.now())}`];
+  const command = kubectlCommand(given, ['annotate', '--overwrite', '-n', namespace, ...change]);
+  return `cannot annotate ${kind}/${name} in ${namespace} (${error}). Until it changes, a sidecar that loads it by label may serve an older version, or none. To make it load this one, run: ${command}`;
+}
+
+function checkFailure(error: string, [only, ...others]: readonly string[], given: Given): Failure {
+  const isInOne = only !== undefined && others.length === 0;
+  const command = commandLine(given, 'check', isInOne ? ['-n', only] : ['-A'], NAMESPACE_FLAGS);
+  return new Failure(
+    `the check after deleting failed (${error}); to see whether something is missing, run: ${command}`,
+  );
+}
+
+function lossFailure({ object, reason, error, backedUp }: Loss, run: string | undefined, given: Given): Failure {
+  const needsKey = object.kind === 'Secret' && given.has('backup-recipient');
+  const command = run !== undefined && backedUp && restoreCommand(given, run, [object], needsKey);
+  const wayOut = command ? `to restore it, run: ${command}` : 'apply it again now';
+  const what = `${kindAndName(object)} in ${object.namespace}`;
+  return new Failure(`${what} could not be put back (${whyNeeded(reason, object.namespace)}): ${error}; ${wayOut}`);
+}
+
+/** One for the requests that failed, and one for each namespace that refuses marks. */
+function failuresOf(plan: Plan, { outcomes }: SweepResult, opening: string, given: Given): Failure[] {
+  const marking = new Set(plan.markChanges.filter(({ change }) => change === 'mark').map(({ object }) => object));
+  const failed = plan.verdicts.flatMap(({ object }) => {
+    const outcome = outcomes.get(object.id);
+    if (outcome?.code !== 'failed' && outcome?.code !== 'unknown') return [];
+    return [{ ...object, error: outcome.error, isRefusedMark: marking.has(object) && !outcome.stopsNamespace }];
+  });
+  return [...groupBy(failed, (each) => each.isRefusedMark && each.namespace).values()].map((group) => {
+    const [{ namespace, error, isRefusedMark }] = group;
+    const names = group.map((object) => `${kindAndName(object)} in ${object.namespace}`);
+    if (!isRefusedMark) return new Failure(`${opening} ${someOf(names, 1)}: ${error}; fix that, and run again`);
+    const command = commandIn(namespace, given, 'prune', ['--grace=none']);
+    const wayOut = `Allow that change, or to clean the namespace without marks, run: ${command}`;
+    return new Failure(`cannot mark ${namesOf(group, 1)} in ${namespace}: ${error}. ${wayOut}`);
+  });
 }

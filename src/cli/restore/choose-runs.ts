@@ -11,13 +11,14 @@ import { idOf, kindAndName, namespacesOf, type ConfigName } from '../../model/na
 import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
 import { someOf } from '../../util/text.ts';
-import type { Arguments, NamedObject } from '../flags/parse.ts';
-import { describeOrigin, inNamespace, listCommand, noBackup, onlyByName, passedOver } from '../output/backups.ts';
-import { run } from '../run.ts';
+import { commandLine, givenAmong } from '../flags/command-line.ts';
+import type { Given, NamedObject } from '../flags/parse.ts';
+import { FLAGS } from '../flags/table.ts';
+import { couldBeInSecrets, inNamespace, listCommand } from './list.ts';
 
 /** What the user asked for, and what there is to choose from. */
 interface Choosing {
-  args: Arguments;
+  given: Given;
   /** Without it, a restore is for all namespaces. */
   namespace?: string;
   names: readonly NamedObject[];
@@ -52,7 +53,7 @@ function isAskedFor(object: ConfigName, { namespace, names }: Choosing): boolean
 
 /** RUN is the name of a run, or the path of a run's own folder. Only a path may be another cluster's. */
 async function namedRun(text: string, choosing: Choosing): Promise<Choice> {
-  const { args, names, onlyLooks, backups, client, signal } = choosing;
+  const { given, names, onlyLooks, backups, client, signal } = choosing;
   const takes = (object: ConfigName): boolean => isAskedFor(object, choosing);
   const named = backups.runs.filter(({ name }) => name === text);
   const isPath =
@@ -67,12 +68,12 @@ async function namedRun(text: string, choosing: Choosing): Promise<Choice> {
   }
   if (timeOfRun(text) === undefined)
     throw new Failure(
-      `"${text}" is not the name of a run, the path of a backup, or KIND/NAME; to see the runs, use: ${listCommand(args)}`,
+      `"${text}" is not the name of a run, the path of a backup, or KIND/NAME; to see the runs, use: ${listCommand(given)}`,
     );
 
   const runs = named.filter(({ origin }) => onlyLooks || origin === 'this-cluster');
   if (runs.length > 0) return { runs, takes };
-  throw new Failure(named[0] ? passedOver(named[0], args, names) : noBackup(`run ${text}`, choosing));
+  throw new Failure(named[0] ? passedOver(named[0], given, names) : noBackup(`run ${text}`, choosing));
 }
 
 /**
@@ -87,7 +88,7 @@ function beliefIn({ namespace, backups }: Choosing): (run: Run, object: ConfigNa
 }
 
 async function lastRun(choosing: Choosing): Promise<Choice> {
-  const { args, namespace, backups, client } = choosing;
+  const { given, namespace, backups, client } = choosing;
   const isBelieved = beliefIn(choosing);
   // What a damaged run deleted is not known. It is not passed over, or an older one would be restored in its place.
   const runs = backups.runs.filter(
@@ -95,10 +96,10 @@ async function lastRun(choosing: Choosing): Promise<Choice> {
   );
   const whyNot = (run: Run): string | undefined => {
     if (run.isUnfinished) return `passed over backup ${run.name}${inNamespace(run.namespace)}: ${run.problem}`;
-    if (run.origin !== 'this-cluster') return passedOver(run, args, []);
+    if (run.origin !== 'this-cluster') return passedOver(run, given, []);
     const isUnconfirmed =
       run.folder === undefined && namespace === undefined && !run.objects.some((each) => isBelieved(run, each));
-    return isUnconfirmed ? onlyByName(run, args, []) : undefined;
+    return isUnconfirmed ? onlyByName(run, given, []) : undefined;
   };
   const hasLostManifest = (run: Run): boolean => run.folder !== undefined && !run.cluster;
   const last = runs.find((run) => whyNot(run) === undefined || hasLostManifest(run));
@@ -121,7 +122,7 @@ async function lastRun(choosing: Choosing): Promise<Choice> {
 }
 
 async function newestRunsWithNames(choosing: Choosing): Promise<Choice[]> {
-  const { args, names, backups } = choosing;
+  const { given, names, backups } = choosing;
   const isBelieved = beliefIn(choosing);
   const deletions = await findDeletions(backups.runs, (object) => isAskedFor(object, choosing));
 
@@ -137,13 +138,45 @@ async function newestRunsWithNames(choosing: Choosing): Promise<Choice[]> {
     const best = bestOf(believed);
     if (best?.run.origin === 'this-cluster' && hasCopy(best)) return best;
     const unconfirmed = all.find((object) => !believed.includes(object));
-    if (unconfirmed) throw new Failure(onlyByName(unconfirmed.run, args, [named]));
+    if (unconfirmed) throw new Failure(onlyByName(unconfirmed.run, given, [named]));
     if (!best) throw new Failure(noBackup(`backup of ${name}`, choosing));
-    if (best.run.origin !== 'this-cluster') throw new Failure(passedOver(best.run, args, [named]));
+    if (best.run.origin !== 'this-cluster') throw new Failure(passedOver(best.run, given, [named]));
     return best;
   });
   return [...groupBy(chosen, ({ run }) => run)].map(([run, group]) => ({
     runs: [run],
     takes: (object) => group.some((each) => idOf(each) === idOf(object)),
   }));
+}
+
+/** Follows the name of a backup that is not known to be this cluster's. */
+function describeOrigin({ cluster, problem, origin }: Run): string {
+  if (!cluster) return `may be from another cluster: ${problem}`;
+  return origin === 'unknown'
+    ? `may be from another cluster: it was made through ${cluster.server}, with another URL or certificate authority, and no namespace uid could be compared`
+    : `is from another cluster (through ${cluster.server}), or its namespaces were created again since`;
+}
+
+function passedOver(run: Run, given: Given, objects: readonly NamedObject[]): string {
+  const command = sameCommandFor(given, [run.folder ?? run.name, ...objects.map(kindAndName)]);
+  return `backup ${run.name} ${describeOrigin(run)}; to use it anyway, give its path: ${command}`;
+}
+
+/** For a backup in the cluster, where the user gave neither its namespace nor its name. */
+function onlyByName(run: Run, given: Given, objects: readonly NamedObject[]): string {
+  const command = sameCommandFor(given, ['-n', run.namespace ?? '', run.name, ...objects.map(kindAndName)]);
+  return `backup ${run.name} is in the Secrets of namespace ${run.namespace}, and such a backup is used only with -n or its name; to use it, run: ${command}`;
+}
+
+/** The command asks again before it changes anything, and a preview stays one. */
+function sameCommandFor(given: Given, words: readonly string[]): string {
+  const previews = FLAGS.filter(({ name }) => name === 'print' || name === 'dry-run');
+  return commandLine(given, 'restore', [...givenAmong(previews, given), ...words], ['all-namespaces']);
+}
+
+function noBackup(what: string, { given, namespace, backups, dir }: Choosing): string {
+  const found = `found no ${what}${inNamespace(namespace, 'for')} in ${dir}`;
+  const doubt = couldBeInSecrets(backups.unsearched);
+  if (doubt) return `${found}; ${doubt}`;
+  return `${found} or in the cluster; check the names, --context and --backup-dir, or see the runs with: ${listCommand(given)}`;
 }

@@ -1,25 +1,18 @@
 // The preview and the result of `restore`.
-import type { Availability, DeletedObject, Run } from '../../backup/reader.ts';
-import type { RestoreOutcome } from '../../backup/restore.ts';
+import { isReady, type Availability, type DeletedObject, type Run } from '../../backup/reader.ts';
+import type { Restored } from '../../backup/restore.ts';
 import type { Target } from '../../cluster/config/target.ts';
 import { KEEP_KEY } from '../../model/metadata.ts';
-import { idOf, kindAndName, type ConfigName } from '../../model/names.ts';
+import { idOf, namesOf } from '../../model/names.ts';
 import { unique } from '../../util/collections.ts';
 import { toYaml } from '../../util/documents.ts';
 import { Failure } from '../../util/failure.ts';
 import type { JsonObject } from '../../util/json.ts';
-import { count, plainLines, someOf } from '../../util/text.ts';
-import type { Document } from '../output/document.ts';
-import { objectColumns, tableLines } from '../output/table.ts';
+import { count, plainLines } from '../../util/text.ts';
+import type { Report } from '../invocation.ts';
+import { countByKind, describeCluster, ownershipWarnings } from '../output/outcomes.ts';
+import { objectColumns } from '../output/table.ts';
 import type { Terminal } from '../output/terminal.ts';
-import { countByKind, describeCluster, ownershipWarning } from '../prune/outcomes.ts';
-
-interface RestoreItem extends ConfigName {
-  run: string;
-  availability: Availability;
-  outcome?: RestoreOutcome['code'] | 'skipped';
-  message?: string;
-}
 
 const AVAILABILITY: Record<Availability, string> = {
   ready: 'ready to restore',
@@ -30,20 +23,11 @@ const AVAILABILITY: Record<Availability, string> = {
   refused: 'of a type that cfg-gc never deletes, so the backup may be forged',
 };
 
-export function restoreDocument(
-  runs: readonly Run[],
-  objects: readonly DeletedObject[],
-  outcomes: ReadonlyMap<string, RestoreOutcome>,
-  isRealRun: boolean,
-): Pick<Document, 'backup'> & { items: RestoreItem[] } {
-  const items = objects.map(({ run, ...object }): RestoreItem => {
-    const outcome = outcomes.get(idOf(object));
-    return {
-      ...object,
-      run: run.name,
-      outcome: outcome?.code ?? (isRealRun ? 'skipped' : undefined),
-      message: outcome?.code === 'failed' ? outcome.error : undefined,
-    };
+export function restoreDocument(runs: Run[], objects: DeletedObject[], outcomes?: Restored, isReal = false): Report {
+  const items = objects.map(({ run, ...object }) => {
+    const outcome = outcomes?.get(idOf(object));
+    const message = outcome?.code === 'failed' ? outcome.error : undefined;
+    return { ...object, run: run.name, outcome: outcome?.code ?? (isReal ? 'skipped' : undefined), message };
   });
   const [only] = unique(runs.map(({ name }) => name)).length === 1 ? runs : [];
   return { items, backup: only && { run: only.name, folder: only.folder } };
@@ -59,9 +43,8 @@ export function manifestText(manifest: JsonObject): string {
 /** With `outcomes`, it shows what happened. */
 export function restoreTable(
   objects: readonly DeletedObject[],
-  outcomes: ReadonlyMap<string, RestoreOutcome> | undefined,
-  headers: boolean,
-  screenWidth?: number,
+  outcomes: Restored | undefined,
+  terminal: Terminal,
 ): string[] {
   const statusOf = (object: DeletedObject): string => {
     if (!outcomes || object.availability !== 'ready') return AVAILABILITY[object.availability];
@@ -69,60 +52,44 @@ export function restoreTable(
     if (outcome?.code === 'failed') return `failed: ${outcome.error}`;
     return outcome?.code === 'exists' ? 'already exists' : (outcome?.code ?? 'skipped');
   };
-  return tableLines<DeletedObject>(
-    [
-      ...objectColumns<DeletedObject>((object) => object, true),
-      runsOf(objects).length > 1 && { header: 'RUN', text: ({ run }) => run.name },
-      { header: 'STATUS', text: statusOf },
-    ],
-    objects,
-    headers,
-    screenWidth,
-  );
+  return terminal.table(objects, [
+    ...objectColumns(true),
+    runsOf(objects).length > 1 && { header: 'RUN', text: ({ run }) => run.name },
+    { header: 'STATUS', text: statusOf },
+  ]);
 }
 
 export function restoreQuestion(ready: readonly DeletedObject[]): string {
   return `Restore ${countByKind(ready)}${fromRuns(ready)}?`;
 }
 
-interface Restored {
+interface Result {
   objects: readonly DeletedObject[];
-  outcomes: ReadonlyMap<string, RestoreOutcome>;
+  outcomes: Restored;
   /** The user asked for these objects by name. */
   wereNamed: boolean;
   pins: (object: DeletedObject) => boolean;
   dryRun: 'client' | 'server' | 'none';
 }
 
-export function showRestored(result: Restored, target: Target, terminal: Terminal): void {
-  const { objects, outcomes } = result;
-  const having = (code: RestoreOutcome['code']): number =>
-    [...outcomes.values()].filter((outcome) => outcome.code === code).length;
-  const dryRun = result.dryRun !== 'none';
-  const restored =
-    result.dryRun === 'client'
-      ? objects.filter(({ availability }) => availability === 'ready').length
-      : having('restored');
-  const existing =
-    having('exists') > 0
-      ? `; ${count(having('exists'), 'already exists and was', 'already exist and were')} not changed`
-      : '';
-  for (const object of objects) {
-    const outcome = outcomes.get(idOf(object));
-    if (outcome?.code === 'restored' && outcome.ownershipError)
-      terminal.warn(ownershipWarning(object, outcome.ownershipError));
-  }
+export function showRestored(result: Result, target: Target, terminal: Terminal): void {
+  const { objects, outcomes, dryRun } = result;
+  const having = (code: string): DeletedObject[] => objects.filter((each) => outcomes.get(idOf(each))?.code === code);
+  const restored = dryRun === 'client' ? objects.filter(isReady) : having('restored');
+  const { length: existing } = having('exists');
+  const unchanged = `; ${count(existing, 'already exists and was', 'already exist and were')} not changed`;
+  const totals = `${restored.length} of ${count(objects.length, 'object')}${fromRuns(objects)}${existing ? unchanged : ''}`;
+  ownershipWarnings(outcomes).forEach(terminal.warn);
   terminal.gap();
   terminal.summary(describeCluster(target));
   terminal.summary(
-    `${dryRun ? 'Would restore' : 'Restored'} ${restored} of ${count(objects.length, 'object')}${fromRuns(objects)}${existing}.${dryRun ? ' Dry run: nothing was changed.' : ''}`,
+    dryRun === 'none' ? `Restored ${totals}.` : `Would restore ${totals}. Dry run: nothing was changed.`,
   );
-  const created = dryRun ? [] : objects.filter((object) => outcomes.get(idOf(object))?.code === 'restored');
+
+  const created = dryRun === 'none' ? restored : [];
   const pinned = created.filter(result.pins);
-  if (pinned.length > 0)
-    terminal.summary(
-      `Pinned ${someOf(pinned.map(kindAndName), 3)} with the annotation ${KEEP_KEY}, so that later runs keep ${pinned.length === 1 ? 'it' : 'them'}.`,
-    );
+  const purpose = `so that later runs keep ${pinned.length === 1 ? 'it' : 'them'}`;
+  if (pinned.length > 0) terminal.summary(`Pinned ${namesOf(pinned, 3)} with the annotation ${KEEP_KEY}, ${purpose}.`);
   else if (created.length > 0 && !result.wereNamed)
     terminal.note(
       `Hint: a later run deletes a restored object again if nothing refers to it. To keep it, annotate it with ${KEEP_KEY}=true.`,
@@ -130,7 +97,7 @@ export function showRestored(result: Restored, target: Target, terminal: Termina
   showFailures(result, terminal);
 }
 
-function showFailures({ objects, outcomes, wereNamed }: Restored, terminal: Terminal): void {
+function showFailures({ objects, outcomes, wereNamed }: Result, terminal: Terminal): void {
   const unavailable = objects.filter(({ availability }) => availability !== 'ready');
   // The run said that it could not save these, so they are a failure only when asked for, or when there is nothing else.
   const isExpected = !wereNamed && unavailable.length < objects.length;
@@ -142,11 +109,9 @@ function showFailures({ objects, outcomes, wereNamed }: Restored, terminal: Term
   const [first] = failed;
   if (!first) return;
   const outcome = outcomes.get(idOf(first));
-  const cause =
-    outcome?.code === 'failed'
-      ? `${outcome.error}; fix that, and try again`
-      : `it is ${AVAILABILITY[first.availability]}`;
-  terminal.fail(new Failure(`cannot restore ${someOf(failed.map(kindAndName), 1)}: ${cause}`));
+  const refusal = outcome?.code === 'failed' && `${outcome.error}; fix that, and try again`;
+  const cause = refusal || `it is ${AVAILABILITY[first.availability]}`;
+  terminal.fail(new Failure(`cannot restore ${namesOf(failed, 1)}: ${cause}`));
 }
 
 function runsOf(objects: readonly DeletedObject[]): string[] {

@@ -6,9 +6,8 @@ import { readCronJobs } from '../../cluster/api/cron-jobs.ts';
 import { idOf } from '../../model/names.ts';
 import { selectsNamespace } from '../../plan/plan.ts';
 import { groupBy, unique } from '../../util/collections.ts';
-import { breakagesIn } from '../check/check.ts';
+import { breakagesIn } from '../check.ts';
 import { readFirst, type FirstScan } from '../first-scan.ts';
-import { backupDirOf } from '../flags/settings.ts';
 import { searchBackups, type Invocation, type Report } from '../invocation.ts';
 import { cronJobItem, namespaceItem, showStatus, type NamespaceState } from './render.ts';
 
@@ -17,13 +16,13 @@ const NEAR_LIMIT = 0.8 * MOST_NAMESPACE_BYTES;
 
 /** Whether the clean-up is healthy, what it did, and what is left. It changes nothing, and stores nothing. */
 export async function status(asked: Invocation): Promise<Report> {
-  const { args, client, host, terminal, signal } = asked;
+  const { given, client, terminal, signal } = asked;
   if (!client) throw new Error('status has no cluster');
   // A user who may not see all namespaces still gets their own.
   const lacksOthers =
     asked.flags['all-namespaces'] && !(await isAllowed(client, 'list', 'ConfigMap', undefined, signal));
   const flags = lacksOthers ? { ...asked.flags, 'all-namespaces': false } : asked.flags;
-  const invocation = { ...asked, flags, args: { ...args, flags } };
+  const invocation = { ...asked, flags };
   const { since = WEEK } = flags;
 
   const first = await readFirst(invocation, { depth: 'pod-specs', isQuiet: true });
@@ -31,7 +30,7 @@ export async function status(asked: Invocation): Promise<Report> {
   const { namespaces } = selection;
   const [breakages, backups, freePlaces, { cronJobs, isWhole }] = await Promise.all([
     breakagesIn(first, invocation),
-    searchBackups({ dir: backupDirOf(flags, host.platform), client, namespaces, since, signal }, terminal),
+    searchBackups({ namespaces, since }, invocation),
     readFreePlaces(client, 'Secret', namespaces, signal),
     readCronJobs(client, namespaces, signal),
   ]);
@@ -62,15 +61,15 @@ export async function status(asked: Invocation): Promise<Report> {
     : namespaces;
   const names = unique(shown === 'all' ? [] : shown).filter((name) => isLookedAt(name, first));
 
-  const items = names.sort().map((name) => namespaceItem(stateOf(name), args));
-  const jobItems = cronJobs.map((cronJob) => cronJobItem(cronJob, backups.now, args));
+  const items = names.sort().map((name) => namespaceItem(stateOf(name), given));
+  const jobItems = cronJobs.map((cronJob) => cronJobItem(cronJob, backups.now, given));
   const leftOut = [
     lacksOthers && 'other namespaces',
     backups.unsearched.size > 0 && 'Secrets, and the backups in them',
     !isWhole && 'CronJobs in other namespaces',
   ].filter((what) => what !== false);
   const ignored = snapshot.labeledButNotGenerated.filter(({ namespace }) => selectsNamespace(selection, namespace));
-  showStatus({ items, cronJobs: jobItems, leftOut, ignored, since, now: backups.now }, !flags['no-headers'], terminal);
+  showStatus({ items, cronJobs: jobItems, leftOut, ignored, since, now: backups.now }, terminal);
 
   const findings = [...items, ...jobItems].some(({ problems }) => problems.length > 0);
   return { items, cronJobs: jobItems, findings };

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { arrayAt, at, stringAt, stringsAt, type JsonObject } from '../../util/json.ts';
+import { MAX_IN_FLIGHT } from '../http/agent.ts';
 import type { Client } from '../http/client.ts';
 import { explained, RequestError, unexpectedAnswer } from '../http/request-error.ts';
-import { MAX_IN_FLIGHT } from '../http/transport.ts';
 import { resourceName, type Resource } from './list.ts';
 
 interface Discovery {
@@ -61,6 +61,7 @@ function fromAggregated(root: JsonObject, wanted: (group: string) => boolean): D
         resource: stringAt(entry, 'resource') ?? '',
         kind: stringAt(entry, 'responseKind', 'kind') ?? '',
         namespaced: at(entry, 'scope') === 'Namespaced',
+        shortNames: stringsAt(entry, 'shortNames'),
       })),
     }));
   });

@@ -6,7 +6,7 @@ import type { Generated } from '../../model/snapshot.ts';
 import { groupBy } from '../../util/collections.ts';
 import { messageOf } from '../../util/failure.ts';
 import { at, stringAt, type JsonObject } from '../../util/json.ts';
-import { count, formatTime, parseTime } from '../../util/text.ts';
+import { count, formatTime, parseTime, someOf } from '../../util/text.ts';
 import { sideBySide } from '../../util/waiting.ts';
 import type { Client } from '../http/client.ts';
 import { RequestError } from '../http/request-error.ts';
@@ -31,16 +31,16 @@ function recordPruned(client: Client, { subject, deleted, run, isInCluster }: Pr
   const what = `${count(deleted.length, `unused ${subject.kind}`)}${run ? ` (backup ${run})` : ''}`;
   const annotations =
     run === undefined ? undefined : { [RUN_ANNOTATION]: run, ...(isInCluster && { [IN_CLUSTER_ANNOTATION]: 'true' }) };
-  return record(client, subject, REASON, `Deleted ${what}: ${namesOf(deleted)}`, annotations);
+  return record(client, subject, REASON, `Deleted ${what}: ${listOf(deleted)}`, annotations);
 }
 
 function recordUnused(client: Client, subject: Generated, marked: readonly Generated[], grace: number): Promise<void> {
   const due = formatTime(Math.ceil((client.now() + grace) / 1000) * 1000);
   const what = count(marked.length, `unused ${subject.kind}`);
-  return record(client, subject, 'ConfigUnused', `Marked ${what}, due to be deleted from ${due}: ${namesOf(marked)}`);
+  return record(client, subject, 'ConfigUnused', `Marked ${what}, due to be deleted from ${due}: ${listOf(marked)}`);
 }
 
-function namesOf(objects: readonly Generated[]): string {
+function listOf(objects: readonly Generated[]): string {
   return objects.map(({ name }) => name).join(', ');
 }
 
@@ -117,13 +117,13 @@ function prunedIn(event: JsonObject): PrunedRecord[] {
 
 // The Events of `--events`: one for each family that lost members, and one for each in which objects were marked.
 
-/** Gives the error of each namespace that refused one. Such a namespace costs no other its Events. */
+/** Gives a warning if a namespace refused one. Such a namespace costs no other its Events. */
 export async function recordEvents(
   { verdicts }: Plan,
   { outcomes, backup }: SweepResult,
   { grace, minAge }: Policy,
   client: Client,
-): Promise<Map<string, string>> {
+): Promise<string[]> {
   const changed = verdicts.filter(({ object }) => outcomes.has(object.id));
   const errors = new Map<string, string>();
   await sideBySide(groupBy(changed, ({ family }) => family).keys(), async ({ members }) => {
@@ -140,5 +140,8 @@ export async function recordEvents(
       errors.set(subject.namespace, messageOf(error));
     }
   });
-  return errors;
+  const [cause] = errors.values();
+  if (cause === undefined) return [];
+  const place = someOf([...errors.keys()].sort(), 3);
+  return [`cannot record Events in namespace ${place}: ${cause}. That needs permission to create events.`];
 }

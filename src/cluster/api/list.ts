@@ -133,6 +133,7 @@ export interface Resource extends GroupKind {
   /** The served versions, the preferred one first. */
   versions: string[];
   namespaced: boolean;
+  shortNames?: string[];
 }
 
 /** As kubectl and `--skip-source` spell it. */

@@ -2,15 +2,17 @@ import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 // The package's main entry also loads a class for each API, which takes longer than a small run.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { codeOf, Failure, messageOf } from '../../util/failure.ts';
+import { causeOf, Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import { stringAt, type JsonObject } from '../../util/json.ts';
 import { runExecPlugin } from './exec-plugin.ts';
 import type { User } from './schema.ts';
 import { serverName, type Target } from './target.ts';
 
+export type Tls = { ca?: string; cert?: string; key?: string; servername?: string; rejectUnauthorized?: boolean };
+
 export interface Credentials {
-  tls: { ca?: string; cert?: string; key?: string; servername?: string; rejectUnauthorized?: boolean };
+  tls: Tls;
   headers: Record<string, string | string[]>;
   expiresAt: number;
 }
@@ -29,9 +31,8 @@ export async function loadCredentials(target: Target, host: Host, signal: AbortS
   const options = await applyKubeConfig(target, token);
   const { ca, servername, auth } = options;
   const insecure = options.rejectUnauthorized === false;
-  if (insecure && ca) {
+  if (insecure && ca)
     throw new Failure('the cluster has both a certificate authority and insecure-skip-tls-verify; remove one of them');
-  }
 
   const hasOtherLogin = Boolean(token || auth || options.cert);
   const exec =
@@ -41,14 +42,12 @@ export async function loadCredentials(target: Target, host: Host, signal: AbortS
   const authorization = exec?.token
     ? `Bearer ${exec.token}`
     : (stringAt(options.headers, 'Authorization') ?? (auth && `Basic ${Buffer.from(auth).toString('base64')}`));
-  if (authorization && /[^\x20-\x7e]/.test(authorization)) {
+  if (authorization && /[^\x20-\x7e]/.test(authorization))
     throw new Failure('the token contains a line break or another invalid character; copy it again, as one line');
-  }
   if (authorization) headers.Authorization = authorization;
   const { cert, key } = exec?.cert ? exec : options;
-  if (cert && !key) {
+  if (cert && !key)
     throw new Failure('the client certificate has no key; set client-key in the kubeconfig, or pass --client-key');
-  }
   return {
     tls: {
       ca: pem(ca),
@@ -104,7 +103,7 @@ function readCredentialFile(file: string): Buffer {
     return readFileSync(file);
   } catch (error) {
     throw new Failure(
-      `cannot read ${file} (${codeOf(error) ?? messageOf(error)}); check the path in the kubeconfig or on the command line`,
+      `cannot read ${file} (${causeOf(error)}); check the path in the kubeconfig or on the command line`,
     );
   }
 }
@@ -120,9 +119,8 @@ function impersonationHeaders(user: User): Credentials['headers'] {
   add('Uid', [user['as-uid']]);
   add('Group', user['as-groups']);
   for (const [key, values] of Object.entries(user['as-user-extra'])) add(`Extra-${encodeURIComponent(key)}`, values);
-  if (Object.keys(headers).length > 0 && !headers['Impersonate-User']) {
+  if (Object.keys(headers).length > 0 && !headers['Impersonate-User'])
     throw new Failure('cannot impersonate a group, a UID or an extra field without a user; add --as');
-  }
   return headers;
 }
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { normalize } from 'node:path';
 import which from 'which';
-import { codeOf, Failure, messageOf } from '../../util/failure.ts';
+import { causeOf, codeOf, Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
 import { at, parseJson, stringAt, type JsonObject } from '../../util/json.ts';
 import { inKubeFolder, readDocuments } from './kubeconfig-files.ts';
@@ -37,11 +37,10 @@ export async function runExecPlugin(
     );
   const program = allowedProgram(command, kubercFile(kuberc, host), host);
   const interactive = host.stdinIsTerminal && exec.interactiveMode !== 'Never';
-  if (exec.interactiveMode === 'Always' && !interactive) {
+  if (exec.interactiveMode === 'Always' && !interactive)
     throw new Failure(
       `the credential plugin ${command} needs a terminal (interactiveMode: Always); run this command in a terminal, without redirecting its input`,
     );
-  }
 
   const spec = { interactive, cluster: exec.provideClusterInfo ? cluster : undefined };
   const env: Record<string, string | undefined> = { ...host.env };
@@ -62,8 +61,7 @@ export async function runExecPlugin(
       child.stdout.destroy();
       const hint =
         exec.installHint.trim().replace(/\s+/g, ' ') || 'install it, or correct exec.command in the kubeconfig';
-      const cause =
-        codeOf(error) === 'ENOENT' ? 'was not found' : `cannot be run (${codeOf(error) ?? messageOf(error)})`;
+      const cause = codeOf(error) === 'ENOENT' ? 'was not found' : `cannot be run (${causeOf(error)})`;
       reject(new Failure(`the credential plugin ${command} ${cause}; ${hint}`));
     });
     child.on('close', (code, killedBy) => {
@@ -82,11 +80,10 @@ export async function runExecPlugin(
   const [token, cert, key] = ['token', 'clientCertificateData', 'clientKeyData'].map((field) =>
     stringAt(status, field),
   );
-  if (at(answer, 'apiVersion') !== apiVersion || !(token || (cert && key))) {
+  if (at(answer, 'apiVersion') !== apiVersion || !(token || (cert && key)))
     throw new Failure(
       `the credential plugin ${command} did not return an ExecCredential with apiVersion ${apiVersion}; update the plugin, or check the user's exec section in the kubeconfig`,
     );
-  }
   return { token, cert, key, expiresAt: Date.parse(stringAt(status, 'expirationTimestamp') ?? '') || Infinity };
 }
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
 import { unique } from '../../util/collections.ts';
 import { decodeText, parseDocuments } from '../../util/documents.ts';
-import { codeOf, Failure, messageOf } from '../../util/failure.ts';
-import type { Host } from '../../util/host.ts';
+import { causeOf, codeOf, Failure } from '../../util/failure.ts';
+import type { Machine } from '../../util/host.ts';
 import { isObject } from '../../util/json.ts';
 import { decode, KUBECONFIG, type ClusterEntry, type Context, type User } from './schema.ts';
 
@@ -15,7 +15,7 @@ interface Kubeconfig {
 }
 
 /** Merges as kubectl does: the first file that has a name, or a current context, wins. */
-export function loadKubeconfig(explicitFile: string | undefined, host: Pick<Host, 'env' | 'platform'>): Kubeconfig {
+export function loadKubeconfig(explicitFile: string | undefined, host: Machine): Kubeconfig {
   const merged: Kubeconfig = { cluster: new Map(), user: new Map(), context: new Map(), currentContext: '' };
   for (const file of explicitFile ? [explicitFile] : defaultFiles(host)) {
     const config = readKubeconfig(file, explicitFile !== undefined);
@@ -27,14 +27,14 @@ export function loadKubeconfig(explicitFile: string | undefined, host: Pick<Host
   return merged;
 }
 
-function defaultFiles(host: Pick<Host, 'env' | 'platform'>): string[] {
+function defaultFiles(host: Machine): string[] {
   if (host.env.KUBECONFIG) return unique(host.env.KUBECONFIG.split(delimiter).filter(Boolean));
   const file = inKubeFolder('config', host);
   return file ? [file] : [];
 }
 
 /** The path of a file in `~/.kube`, if there is such a file. */
-export function inKubeFolder(name: string, { env, platform }: Pick<Host, 'env' | 'platform'>): string | undefined {
+export function inKubeFolder(name: string, { env, platform }: Machine): string | undefined {
   const windowsHomes = [env.HOMEDRIVE && `${env.HOMEDRIVE}${env.HOMEPATH ?? ''}`, env.USERPROFILE];
   return [env.HOME, ...(platform === 'win32' ? windowsHomes : [])]
     .flatMap((home) => (home ? [join(home, '.kube', name)] : []))
@@ -49,7 +49,7 @@ export function readDocuments(kind: 'kubeconfig' | 'kuberc', file: string, mustE
   } catch (error) {
     if (!mustExist && codeOf(error) === 'ENOENT') return [];
     throw new Failure(
-      `cannot read ${kind} ${file} (${codeOf(error) ?? messageOf(error)}); check the path in --${kind} or ${kind.toUpperCase()}`,
+      `cannot read ${kind} ${file} (${causeOf(error)}); check the path in --${kind} or ${kind.toUpperCase()}`,
     );
   }
   return parseDocuments(decodeText(bytes, `${kind} ${file}`), `${kind} ${file}`);
@@ -58,11 +58,10 @@ export function readDocuments(kind: 'kubeconfig' | 'kuberc', file: string, mustE
 function readKubeconfig(file: string, mustExist: boolean): Kubeconfig {
   const [document = {}] = readDocuments('kubeconfig', file, mustExist);
   const config = isObject(document) && decode(KUBECONFIG, document, `kubeconfig ${file}`);
-  if (!config || !['', 'Config'].includes(config.kind) || !['', 'v1'].includes(config.apiVersion)) {
+  if (!config || !['', 'Config'].includes(config.kind) || !['', 'v1'].includes(config.apiVersion))
     throw new Failure(
       `${file} is not a kubeconfig (apiVersion: v1, kind: Config); check the path in --kubeconfig or KUBECONFIG`,
     );
-  }
 
   const besideFile = (path: string): string => path && resolve(dirname(file), path);
   for (const { cluster } of config.clusters) {

@@ -3,7 +3,7 @@
 // `namespace: 20240101` would send a run to the namespace "default".
 import * as v from 'valibot';
 import { Failure } from '../../util/failure.ts';
-import { isObject, type JsonObject } from '../../util/json.ts';
+import { fieldOf, isObject, type JsonObject } from '../../util/json.ts';
 
 // valibot's own messages quote the value, which may be a token. Its objects and records would also take a list.
 const aString = v.string(({ input }) =>
@@ -116,7 +116,6 @@ export type Context = v.InferOutput<typeof CONTEXT>;
 export function decode<T>(schema: Schema<T>, document: unknown, file: string): T {
   const result = v.safeParse(schema, document, { abortEarly: true });
   if (result.success) return result.output;
-  const [{ path = [], message }] = result.issues;
-  const steps = path.map(({ key }) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));
-  throw new Failure(`in ${file}, ${steps.join('').slice(1) || 'the document'} ${message}`);
+  const [issue] = result.issues;
+  throw new Failure(`in ${file}, ${fieldOf(issue) || 'the document'} ${issue.message}`);
 }

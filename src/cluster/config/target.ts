@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { Failure } from '../../util/failure.ts';
-import type { Environment, Host } from '../../util/host.ts';
+import type { Environment, Machine } from '../../util/host.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { loadKubeconfig } from './kubeconfig-files.ts';
 import { CLUSTER, decode, USER, type ClusterEntry, type User } from './schema.ts';
@@ -47,7 +47,7 @@ const CONFLICTS = [
   ['exec', 'auth-provider'],
 ];
 
-export function resolveTarget(flags: ConnectionFlags, host: Pick<Host, 'env' | 'platform'>): Target {
+export function resolveTarget(flags: ConnectionFlags, host: Machine): Target {
   const config = loadKubeconfig(flags.kubeconfig, host);
   const { names } = flags;
   for (const section of ['cluster', 'user'] as const) checkExists(config[section], section, names[section]);
@@ -67,13 +67,12 @@ export function resolveTarget(flags: ConnectionFlags, host: Pick<Host, 'env' | '
   const extra = { ...configured.user?.['as-user-extra'], ...flags.user['as-user-extra'] };
   const user = decode(USER, overridden(base.user, { ...flags.user, 'as-user-extra': extra }), 'the flags');
   refuseConflicts({ ...cluster, ...user });
-  if (!cluster.server) {
+  if (!cluster.server)
     throw new Failure(
       contextName
         ? `the cluster of context "${contextName}" is missing from the kubeconfig or has no server; check it with "kubectl config view", or choose another context with --context`
         : 'no cluster is configured; set KUBECONFIG, or pass --kubeconfig, --context or --server',
     );
-  }
   const namespace = context?.namespace || pod?.namespace || 'default';
   return { context: base.context, server: parseServer(cluster.server), namespace, cluster, user, kuberc: flags.kuberc };
 }

@@ -7,26 +7,22 @@ import { delimiter, join } from 'node:path';
 import tls, { checkServerIdentity, createSecureContext, type SecureContext } from 'node:tls';
 import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import { unique } from '../../util/collections.ts';
-import { codeOf, Failure, messageOf } from '../../util/failure.ts';
-import type { Environment, Host } from '../../util/host.ts';
-import type { Credentials } from '../config/credentials.ts';
+import { causeOf, Failure } from '../../util/failure.ts';
+import type { Environment, Machine } from '../../util/host.ts';
+import type { Tls } from '../config/credentials.ts';
 
-interface AgentSettings {
-  tls: Credentials['tls'];
-  proxy: URL | undefined;
-  host: Pick<Host, 'env' | 'platform'>;
-  maxSockets: number;
-}
+/** The most requests that are ever in flight, and so the most connections. */
+export const MAX_IN_FLIGHT = 32;
 
 /** Go trusts every certificate that it is given: an intermediate or the server's own, and not only a root. */
 const ANY_CERTIFICATE_IS_A_ROOT = { allowPartialTrustChain: true };
 
 /** A pool of kept-alive connections to one origin, directly or through a proxy. */
-export async function agentFor(origin: URL, { tls, proxy, host, maxSockets }: AgentSettings): Promise<http.Agent> {
+export async function agentFor(origin: URL, tls: Tls, proxy: URL | undefined, host: Machine): Promise<http.Agent> {
   const secure = origin.protocol === 'https:';
   const options = {
     keepAlive: true,
-    maxSockets,
+    maxSockets: MAX_IN_FLIGHT,
     // Node 20 would stop reading at 16 KiB. Much more makes texts that are too large for V8's cheap young heap.
     highWaterMark: 64 * 1024,
     secureContext: secure ? secureContextFor(tls, host) : undefined,
@@ -52,16 +48,13 @@ function certifiedAs(name: string): typeof checkServerIdentity {
   return (_, certificate) => checkServerIdentity(name, certificate);
 }
 
-function secureContextFor(
-  { ca, cert, key, rejectUnauthorized }: Credentials['tls'],
-  host: AgentSettings['host'],
-): SecureContext {
+function secureContextFor({ ca, cert, key, rejectUnauthorized }: Tls, host: Machine): SecureContext {
   const trusted = rejectUnauthorized === false ? undefined : trustedCertificates(ca, host);
   try {
     return createSecureContext({ ...ANY_CERTIFICATE_IS_A_ROOT, ca: trusted, cert, key });
   } catch (error) {
     throw new Failure(
-      `cannot load the client certificate and its key (${codeOf(error) ?? messageOf(error)}); check that both are PEM and belong together`,
+      `cannot load the client certificate and its key (${causeOf(error)}); check that both are PEM and belong together`,
     );
   }
 }
@@ -69,8 +62,8 @@ function secureContextFor(
 /** kubectl checks an https proxy against the cluster's authority, if there is one. The system's store is fine too. */
 function secureProxy(
   address: URL,
-  { ca, rejectUnauthorized = true }: Credentials['tls'],
-  host: AgentSettings['host'],
+  { ca, rejectUnauthorized = true }: Tls,
+  host: Machine,
 ): { proxy: URL; proxyRequestOptions: object } {
   const hostname = hostOf(address);
   const proxy = new URL(address);
@@ -100,7 +93,7 @@ const SYSTEM_FILES = [
 const SYSTEM_FOLDERS = ['/etc/ssl/certs', '/etc/pki/tls/certs'];
 
 /** The cluster's certificate authority if it has one, and then nothing else. Otherwise the system's store. */
-function trustedCertificates(authority: string | undefined, host: Pick<Host, 'env' | 'platform'>): string[] {
+function trustedCertificates(authority: string | undefined, host: Machine): string[] {
   if (!authority) return systemCertificates(host);
   const certificates = certificatesIn(authority);
   if (certificates.length > 0) return certificates;
@@ -109,7 +102,7 @@ function trustedCertificates(authority: string | undefined, host: Pick<Host, 'en
   );
 }
 
-function systemCertificates({ env, platform }: Pick<Host, 'env' | 'platform'>): string[] {
+function systemCertificates({ env, platform }: Machine): string[] {
   const bundle = (env.SSL_CERT_FILE ? [env.SSL_CERT_FILE] : SYSTEM_FILES).map(textOf).find(Boolean);
   const files = (env.SSL_CERT_DIR ? env.SSL_CERT_DIR.split(delimiter) : SYSTEM_FOLDERS).flatMap(filesIn);
   const found = certificatesIn([bundle, ...files.map(textOf)].join('\n'));

@@ -33,6 +33,10 @@ export interface ClusterIdentity {
   caSha256: string;
 }
 
+export const VERSION: string = manifest.version;
+
+type Print = (line: string) => void;
+
 const ATTEMPTS = 5;
 const FIRST_BACKOFF = 100;
 const LONGEST_BACKOFF = 5000;
@@ -43,10 +47,8 @@ const PATIENCE_WITH_429 = 120_000;
 /** Requests to the API server, with credentials, deadlines and bounded retries. */
 export class Client {
   readonly target: Target;
-  private readonly host: Host;
   private readonly requestTimeout: number;
   private readonly compresses: boolean;
-  private readonly log: (line: string) => void;
   private readonly closed = new AbortController();
   private readonly transports = new Map<string, Transport>();
   private readonly login: Login;
@@ -56,13 +58,16 @@ export class Client {
   private firstServerTime?: number;
   private clockOffset = Date.now() - performance.now();
 
-  constructor(flags: ConnectionFlags, host: Host, log: (line: string) => void, warn?: (text: string) => void) {
+  constructor(
+    flags: ConnectionFlags,
+    private readonly host: Host,
+    private readonly log: Print,
+    warn?: Print,
+  ) {
     this.target = resolveTarget(flags, host);
-    this.host = host;
     this.requestTimeout = flags.requestTimeout;
     // Over loopback, compressing costs more than it saves.
     this.compresses = !this.target.cluster['disable-compression'] && !isLoopback(this.target.server);
-    this.log = log;
     this.login = new Login({
       load: () => loadCredentials(this.target, host, this.closed.signal),
       isRefused: (credentials) => this.isRefused(credentials),
@@ -176,13 +181,12 @@ export class Client {
       if (error instanceof Failure) throw error;
       if (!cancel.signal.aborted) throw connectionFault(error, serverName(server), wasConnected);
       const message = `${serverName(server)} did not respond within ${formatDuration(this.requestTimeout)}`;
-      throw Object.assign(new RequestError(message), { mayHaveLanded: true, timedOut: true });
+      throw new RequestError(message, { mayHaveLanded: true, timedOut: true });
     } finally {
       deadline.end();
       signal?.removeEventListener('abort', abort);
-      this.log(
-        `${method} ${path.replace(/continue=[^&]*/, 'continue=...')} ${result} in ${Math.round(performance.now() - started)}ms`,
-      );
+      const duration = Math.round(performance.now() - started);
+      this.log(`${method} ${path.replace(/continue=[^&]*/, 'continue=...')} ${result} in ${duration}ms`);
     }
   }
 
@@ -213,12 +217,7 @@ export class Client {
 }
 
 /** `failures` are all of this request's, with `error` as the last. `busySince` is when the wait for a 429 began. */
-function deservesRetry(
-  method: string,
-  error: RequestError,
-  failures: readonly RequestError[],
-  busySince = Infinity,
-): boolean {
+function deservesRetry(method: string, error: RequestError, failures: RequestError[], busySince = Infinity): boolean {
   if (error.status === 429) return performance.now() - busySince < PATIENCE_WITH_429;
   if (error.status === 401) return failures.filter(({ status }) => status === 401).length === 1;
   // Creates in one namespace can collide in the update of its quota.
@@ -238,7 +237,5 @@ function afterAttempts(error: unknown, failures: readonly RequestError[]): unkno
   if (!anAttemptMayHaveLanded) return error;
   // A copy, since all requests share the error of a failed login.
   const details = error instanceof RequestError ? error : { lasting: true };
-  return Object.assign(new RequestError(messageOf(error)), details, { mayHaveLanded: true });
+  return new RequestError(messageOf(error), Object.assign({}, details, { mayHaveLanded: true }));
 }
-
-export const VERSION: string = manifest.version;

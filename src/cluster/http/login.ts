@@ -20,16 +20,13 @@ interface LoginSteps {
  * its error and are not sent, until the next is due. So callers may retry as often as they like.
  */
 export class Login {
-  private readonly steps: LoginSteps;
   private latest?: Promise<Credentials>;
   /** What `latest` came to. Absent while it is under way. */
   private result?: Credentials | 'failed';
   private nextRenewalAt = 0;
   private interval = SHORTEST_INTERVAL;
 
-  constructor(steps: LoginSteps) {
-    this.steps = steps;
-  }
+  constructor(private readonly steps: LoginSteps) {}
 
   async credentials(): Promise<Credentials> {
     if (this.result === 'failed' && this.mayRenew()) return this.start(this.renew());

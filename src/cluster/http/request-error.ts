@@ -1,6 +1,6 @@
 import { STATUS_CODES, type IncomingHttpHeaders } from 'node:http';
 import { freePlacesInRefusal } from '../../model/quota.ts';
-import { codeOf, Failure, messageOf } from '../../util/failure.ts';
+import { causeOf, codeOf, Failure } from '../../util/failure.ts';
 import { arrayAt, at, parseJson, stringAt } from '../../util/json.ts';
 
 /** A request that failed. The message is the cause alone; callers say what was being done. */
@@ -26,6 +26,11 @@ export class RequestError extends Failure {
   mayHaveLanded = false;
   /** What to do about it, where that does not depend on the request. */
   advice?: string;
+
+  constructor(message: string, details?: Partial<RequestError>) {
+    super(message);
+    Object.assign(this, details);
+  }
 }
 
 /** The answers that say "not for you" or "not here", as opposed to "broken". */
@@ -46,7 +51,7 @@ export function explained(error: unknown, what: string, advice: string): unknown
 }
 
 export function unexpectedAnswer(expected: string): RequestError {
-  return Object.assign(new RequestError(`the response was not ${expected}`), { mayHaveLanded: true });
+  return new RequestError(`the response was not ${expected}`, { mayHaveLanded: true });
 }
 
 const ADVICE: Record<number, string> = {
@@ -56,8 +61,8 @@ const ADVICE: Record<number, string> = {
 
 /** The server refused credentials that were fresh from the kubeconfig or its plugin. */
 export function expiredLogin(): RequestError {
-  const error = new RequestError('the login has expired or is not valid: 401 Unauthorized');
-  return Object.assign(error, { status: 401, lasting: true, advice: ADVICE[401] });
+  const details = { status: 401, lasting: true, advice: ADVICE[401] };
+  return new RequestError('the login has expired or is not valid: 401 Unauthorized', details);
 }
 
 /** Secrets, and not a namespace or another object that is called "secrets". */
@@ -75,7 +80,7 @@ export function refusal(path: string, status: number, headers: IncomingHttpHeade
     ? deadWebhook && `failed calling webhook "${deadWebhook}"`
     : message?.slice(0, 400);
   const retryAfter = headers['retry-after'] ?? '';
-  return Object.assign(new RequestError(detail && !summary.endsWith(detail) ? `${summary} (${detail})` : summary), {
+  return new RequestError(detail && !summary.endsWith(detail) ? `${summary} (${detail})` : summary, {
     status,
     fromApiServer,
     alreadyExists: fromApiServer && at(answer, 'reason') === 'AlreadyExists',
@@ -130,20 +135,12 @@ const TLS_FAULTS: readonly [code: RegExp, cause: string, advice: string][] = [
 export function connectionFault(error: unknown, server: string, wasConnected: boolean): RequestError {
   const code = codeOf(error) ?? '';
   const [, cause, advice] = TLS_FAULTS.find(([pattern]) => pattern.test(code)) ?? [];
-  if (cause) {
-    return Object.assign(new RequestError(`cannot connect securely to ${server}, because ${cause} (${code})`), {
-      lasting: true,
-      mayHaveLanded: true,
-      advice,
-    });
-  }
-  if (UNREACHABLE.test(code)) {
-    return Object.assign(new RequestError(`${server} cannot be reached (${code})`), {
-      mayHaveLanded: wasConnected,
-      advice: 'check the network connection, and that the current context or --context is the right one',
-    });
-  }
-  return Object.assign(new RequestError(`the connection to ${server} was lost (${code || messageOf(error)})`), {
-    mayHaveLanded: true,
+  const insecure = `cannot connect securely to ${server}, because ${cause} (${code})`;
+  if (cause) return new RequestError(insecure, { lasting: true, mayHaveLanded: true, advice });
+  if (!UNREACHABLE.test(code))
+    return new RequestError(`the connection to ${server} was lost (${causeOf(error)})`, { mayHaveLanded: true });
+  return new RequestError(`${server} cannot be reached (${code})`, {
+    mayHaveLanded: wasConnected,
+    advice: 'check the network connection, and that the current context or --context is the right one',
   });
 }

@@ -5,14 +5,11 @@ import { finished } from 'node:stream/promises';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { Failure } from '../../util/failure.ts';
-import type { Host } from '../../util/host.ts';
-import type { Credentials } from '../config/credentials.ts';
+import type { Machine } from '../../util/host.ts';
+import type { Credentials, Tls } from '../config/credentials.ts';
 import { serverName } from '../config/target.ts';
 import { agentFor, proxyFor } from './agent.ts';
 import { connectionFault, RequestError } from './request-error.ts';
-
-/** The most requests that are ever in flight, and so the most connections. */
-export const MAX_IN_FLIGHT = 32;
 
 interface Exchange {
   method: string;
@@ -35,18 +32,14 @@ const PUBLIC_HEADERS = /^(accept|accept-encoding|user-agent)$/i;
 
 /** Sends requests to one server, with one client certificate, and follows its redirects. */
 export class Transport {
-  private readonly server: URL;
-  private readonly tls: Credentials['tls'];
-  private readonly host: Pick<Host, 'env' | 'platform'>;
-  private readonly proxyUrl: string | undefined;
   private readonly agents = new Map<string, Promise<http.Agent>>();
 
-  constructor(server: URL, tls: Credentials['tls'], host: Pick<Host, 'env' | 'platform'>, proxyUrl?: string) {
-    this.server = server;
-    this.tls = tls;
-    this.host = host;
-    this.proxyUrl = proxyUrl;
-  }
+  constructor(
+    private readonly server: URL,
+    private readonly tls: Tls,
+    private readonly host: Machine,
+    private readonly proxyUrl?: string,
+  ) {}
 
   async send(exchange: Exchange): Promise<Answer> {
     let hop: Hop = { url: new URL(`${serverName(this.server)}${exchange.path}`), count: 0, foreign: false };
@@ -100,14 +93,8 @@ export class Transport {
 
   private agent({ url, foreign }: Hop): Promise<http.Agent> {
     const key = `${url.origin} ${foreign}`;
-    const agent =
-      this.agents.get(key) ??
-      agentFor(url, {
-        tls: foreign ? { ...this.tls, cert: undefined, key: undefined } : this.tls,
-        proxy: proxyFor(url, this.proxyUrl, this.host.env),
-        host: this.host,
-        maxSockets: MAX_IN_FLIGHT,
-      });
+    const tls = foreign ? { ...this.tls, cert: undefined, key: undefined } : this.tls;
+    const agent = this.agents.get(key) ?? agentFor(url, tls, proxyFor(url, this.proxyUrl, this.host.env), this.host);
     this.agents.set(key, agent);
     return agent;
   }
@@ -138,12 +125,7 @@ interface Hop {
 }
 
 /** Where an answer sends a request, or nothing if it is no redirect. Throws if following it would be unsafe. */
-export function nextHop(
-  { method, path }: { method: string; path: string },
-  from: Hop,
-  status: number,
-  location: string | undefined,
-): Hop | undefined {
+export function nextHop({ method, path }: Exchange, from: Hop, status: number, location?: string): Hop | undefined {
   if (!REDIRECTS.includes(status) || !location || !URL.canParse(location, from.url.href)) return undefined;
   const url = new URL(location, from.url);
   url.username = url.password = '';
@@ -176,13 +158,10 @@ function foreignRefusal({ url }: Hop, status: number): RequestError {
 
 /** Names only the origin, since the address of a login page can hold a token. */
 function redirectError(url: URL, reason: string): RequestError {
-  return Object.assign(
-    new RequestError(`the server redirected the request to ${url.protocol}//${url.host}, ${reason}`),
-    {
-      lasting: true,
-      advice: "set the cluster's server in the kubeconfig, or --server, to the API server's own address",
-    },
-  );
+  return new RequestError(`the server redirected the request to ${url.protocol}//${url.host}, ${reason}`, {
+    lasting: true,
+    advice: "set the cluster's server in the kubeconfig, or --server, to the API server's own address",
+  });
 }
 
 const LONGEST_TICK = 250;

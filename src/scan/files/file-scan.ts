@@ -25,11 +25,10 @@ export function scanObjects(
   const [namespace] = scope.namespaces === 'all' ? [] : scope.namespaces;
   const all = distinct(objects.map((object) => placed(object, namespace ?? 'default')));
   if (all.length === 0) throw nothingIn(unread);
-  if (namespace !== undefined && !all.some((each) => each.namespace === namespace)) {
+  if (namespace !== undefined && !all.some((each) => each.namespace === namespace))
     throw new Failure(
       `the input has nothing in namespace "${namespace}"; check -n, or leave it out to see every namespace`,
     );
-  }
   const isSkipped = (type: GroupKind): boolean =>
     !isBuiltIn(type) && scope.skipSources.some((skip) => covers(skip, { ...type, resource: resourceOf(type.kind) }));
   const read = all.filter(

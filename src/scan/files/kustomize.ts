@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { unique } from '../../util/collections.ts';
 import { codeOf, DetailedFailure, Failure } from '../../util/failure.ts';
 import type { Host } from '../../util/host.ts';
-import { shellWord } from '../../util/text.ts';
+import { plain, shellWord } from '../../util/text.ts';
 
 const MAX_BUILD_MIB = 256;
 
@@ -40,11 +40,13 @@ function buildFailure(folder: string, code: string | undefined, said: string): F
   if (code === 'ENOENT') return new Failure('-k needs kubectl on PATH; install it, or pipe a build into --declared -');
   if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER')
     return new Failure(`the build of ${folder} is over ${MAX_BUILD_MIB} MiB; give -k a smaller kustomization`);
-  return new DetailedFailure(`kubectl kustomize ${folder} failed, so nothing was changed.`, [
+  const lines = [
+    `kubectl kustomize ${folder} failed, so nothing was changed.`,
     ...retellError(said).map((line) => `  ${line}`),
     'If it needs flags or plugins, build it yourself and pipe it into --declared -',
     toSeeAll(folder),
-  ]);
+  ];
+  return new DetailedFailure(lines.map(plain).join('\n'));
 }
 
 // kustomize's messages quote literals, lines of .env files, patches and Helm values, any of which can be a Secret's.
