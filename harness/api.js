@@ -4,6 +4,8 @@ import { text } from 'node:stream/consumers';
 
 const IRREGULAR = { Ingress: 'ingresses', Prometheus: 'prometheuses' };
 
+const isBackup = ({ type }) => type === 'cfg-gc/backup';
+
 export function pluralOf(kind) {
   return (
     IRREGULAR[kind] ??
@@ -66,10 +68,12 @@ export function connect({ url, ca }, token = 'admin-token') {
       for (const object of objects) await api.create(object);
       return objects;
     },
+    /** Without what Kubernetes and the plugin keep there for themselves. */
     async configs(namespace) {
       const all = [...(await api.list('v1', 'ConfigMap', namespace)), ...(await api.list('v1', 'Secret', namespace))];
-      return all.filter(({ metadata }) => metadata.name !== 'kube-root-ca.crt');
+      return all.filter((each) => each.metadata.name !== 'kube-root-ca.crt' && !isBackup(each));
     },
+    backups: async (namespace) => (await api.list('v1', 'Secret', namespace)).filter(isBackup),
     names: async (namespace) => (await api.configs(namespace)).map(({ metadata }) => metadata.name).sort(),
   };
   return api;

@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { connect } from './api.js';
 import { kubeconfigFor } from './control-plane.js';
+import { roleBinding } from './objects.ts';
 import { run, succeed, until } from './processes.js';
 import { ROOT } from './programs.js';
 
@@ -35,6 +36,10 @@ export function driverFor(plane) {
   };
   const start = (program, args, options = {}) => run(program, args, { ...options, env: { ...env, ...options.env } });
   const cfgGc = (args, options) => start(plane.programs.kubectl, ['cfg-gc', ...args], options);
+  /** Options that send a run to another address, or as another user. */
+  const via = ({ url = plane.url, ...rest }) => ({
+    env: { KUBECONFIG: tempFile(kubeconfigFor({ url, ca: plane.ca }, rest)) },
+  });
 
   return {
     plane,
@@ -51,10 +56,20 @@ export function driverFor(plane) {
       const result = await cfgGc([...args, '-o', 'json'], options);
       return { ...result, ...JSON.parse(result.stdout) };
     },
-    /** Options that send a run to another address, or as another user. */
-    via: ({ url = plane.url, ...rest }) => ({
-      env: { KUBECONFIG: tempFile(kubeconfigFor({ url, ca: plane.ca }, rest)) },
-    }),
+    via,
+    /** Gives a user a built-in role in a namespace. The options are for runs as that user, in the context's `home`. */
+    async grant(name, role, namespace, home = namespace) {
+      await api.create(roleBinding(namespace, role, name));
+      const user = connect(plane, `${name}-token`);
+      await until('the role', () => user.list('apps/v1', 'Deployment', namespace)).finally(user.close);
+      return via({ user: { token: `${name}-token` }, namespace: home });
+    },
+    /** Runs the last command that a run has printed, in a shell. Commands that change something lack `--yes`. */
+    runPrinted(text, more, options) {
+      const command = text.match(/kubectl cfg-gc .*$/gm)?.at(-1);
+      if (!command) throw new Error(`no command in: ${text}`);
+      return start('sh', ['-c', `${command} ${more}`], options);
+    },
     async namespace(name = `test-${randomBytes(3).toString('hex')}`, labels = {}) {
       await api.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
       const born = [`serviceaccounts/default`, 'configmaps/kube-root-ca.crt'];

@@ -5,7 +5,7 @@ import { generateIdentity, identityToRecipient } from 'age-encryption';
 import { expect, test } from 'vitest';
 import { named, NOW, PREVIEW } from '../../harness/driver.js';
 import { runBehindProxy, status } from '../../harness/fault-proxy.js';
-import { base64, deployment, family, nameOf, namesOf, object, roleBinding } from '../../harness/objects.ts';
+import { base64, deployment, family, nameOf, namesOf, object } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
 import { onPath, ROOT } from '../../harness/programs.js';
 import { cluster, onCluster, onClusterWith, ownCluster } from '../support/cluster.ts';
@@ -17,10 +17,6 @@ const SHOWN = new RegExp(`${VALUE}|${base64(VALUE).slice(0, -4)}`);
 const IN_CLUSTER = [...NOW, '--backup-in-cluster'];
 const { api } = cluster;
 
-const isBackup = ({ type }) => type === 'cfg-gc/backup';
-const backupsIn = async (namespace, driver = cluster) => (await driver.api.configs(namespace)).filter(isBackup);
-const configsIn = async (namespace, driver = cluster) =>
-  (await driver.api.configs(namespace)).filter((each) => !isBackup(each));
 const contentOf = (objects) => Object.fromEntries(objects.map((each) => [nameOf(each), each.data.key]));
 const commandIn = (text) => /kubectl cfg-gc (restore .*)$/m.exec(text)[1].split(' ');
 
@@ -49,20 +45,18 @@ onCluster('backups in the cluster, with all its namespaces', () => {
   }
 
   async function as(user, role, namespace) {
-    await own.api.create(roleBinding(namespace, role, user));
-    const options = own.via({ user: { token: `${user}-token` }, namespace });
-    await until('the role', () => own.kubectl(['auth', 'can-i', 'list', 'pods'], options));
+    const options = await own.grant(user, role, namespace);
     return (...args) => own.cfgGc(args, options);
   }
 
-  test("a namespace's admin undoes the CronJob's run, and a full quota stops only its own namespace", async () => {
+  test("a namespace's admin undoes the CronJob's run, and an exceeded quota stops only its own namespace", async () => {
     const [shop, pay, full] = await Promise.all(
       ['shop', 'pay', 'full'].map(async (base) =>
         sceneWithGarbage(own, { namespace: await own.namespace(base), base, value: VALUE }),
       ),
     );
     const quota = await own.api.create(
-      object('v1', 'ResourceQuota', 'full', 'q', { spec: { hard: { secrets: '3' } } }),
+      object('v1', 'ResourceQuota', 'full', 'q', { spec: { hard: { secrets: '2' } } }),
     );
     await until('the quota', async () => (await own.api.get(quota)).status.used?.secrets === '3');
     const runJob = await deployCronJob();
@@ -70,14 +64,14 @@ onCluster('backups in the cluster, with all its namespaces', () => {
     const night = await runJob();
     expect([night.code, night.errors]).toEqual([
       1,
-      [{ message: expect.stringMatching(/namespace full.*ResourceQuota on Secrets is full; raise the quota/) }],
+      [{ message: expect.stringMatching(/namespace full.*ResourceQuota.*Raise the quota/) }],
     ]);
     expect([named(night, 'deleted'), await full.existing()]).toEqual([
       namesOf([...shop.garbage, ...pay.garbage]),
       full.all,
     ]);
     expect([night.summary.unrestorable, night.backup]).toEqual([0, { run: expect.any(String) }]);
-    const backups = await backupsIn('shop', own);
+    const backups = await own.api.backups('shop');
     expect(JSON.stringify([night, backups.map(({ metadata }) => metadata)])).not.toMatch(SHOWN);
 
     await own.api.apply(deployment('shop', 'web', shop.oldest, { replicas: 1 }));
@@ -103,7 +97,7 @@ onCluster('backups in the cluster, with all its namespaces', () => {
     expect([restored.code, restored.stdout]).toEqual([0, expect.stringContaining('Restored 2 of 2 objects')]);
     expect(restored.stdout + restored.stderr).not.toMatch(SHOWN);
     await own.kubectl(['rollout', 'status', 'deployment/web', '-n', 'shop']);
-    expect(contentOf(await configsIn('shop', own))).toMatchObject(contentOf(shop.oldest));
+    expect(contentOf(await own.api.configs('shop'))).toMatchObject(contentOf(shop.oldest));
   });
 
   test('two clusters behind one address are told apart', async () => {
@@ -158,14 +152,14 @@ onCluster.concurrent('backups in the cluster', () => {
         return answer;
       });
       isKilled = signal === 'SIGKILL';
-      const present = namesOf(await configsIn(namespace));
+      const present = namesOf(await api.configs(namespace));
       const missing = [...earlier.garbage, ...secrets].filter((each) => !present.includes(nameOf(each)));
       const names = missing.map((each) => `${each.kind}/${nameOf(each)}`);
       expect(await cluster.cfgGc(['restore', '-n', namespace, ...names, '--dry-run'])).toMatchObject({ code: 0 });
       if (!isKilled) await cluster.cfgGc(['restore', '-n', namespace, ...names, '--yes']);
     }
     expect(writes).toBeGreaterThan(3);
-    expect(contentOf(await configsIn(namespace))).toEqual(everything);
+    expect(contentOf(await api.configs(namespace))).toEqual(everything);
   });
 
   test('two runs at once share a Secret, which keeps nothing alive and goes when it expires', async () => {
@@ -182,9 +176,9 @@ onCluster.concurrent('backups in the cluster', () => {
         }),
       ),
     );
-    expect([runs.map(({ code }) => code), (await backupsIn(namespace)).length]).toEqual([[0, 0], 1]);
+    expect([runs.map(({ code }) => code), (await api.backups(namespace)).length]).toEqual([[0, 0], 1]);
     for (const { backup } of runs) await cluster.cfgGc(['restore', backup.run, '--yes']);
-    expect(namesOf(await configsIn(namespace))).toEqual(all);
+    expect(namesOf(await api.configs(namespace))).toEqual(all);
 
     const wide = ['-n', namespace, '--include-unlabeled', String.raw`--name-pattern=(cfg-gc.*)\.\d+`];
     const { items } = await cluster.report([...wide, ...PREVIEW]);
@@ -192,9 +186,9 @@ onCluster.concurrent('backups in the cluster', () => {
     await cluster.cfgGc(['-n', namespace, ...NOW, '--backup-retention=0', '--backup-dir', cluster.tempFolder()]);
     await cluster.cfgGc(['-n', await cluster.namespace(), ...IN_CLUSTER, '--backup-retention=0']);
     await cluster.cfgGc(['-n', namespace, ...IN_CLUSTER, '--backup-retention=forever']);
-    expect(await backupsIn(namespace)).toHaveLength(1);
+    expect(await api.backups(namespace)).toHaveLength(1);
     await cluster.cfgGc(['-n', namespace, ...IN_CLUSTER, '--backup-retention=0']);
-    expect(await backupsIn(namespace)).toEqual([]);
+    expect(await api.backups(namespace)).toEqual([]);
   });
 
   test('a refusal deletes nothing, and quotes nothing', async () => {
@@ -228,7 +222,7 @@ onCluster.concurrent('backups in the cluster', () => {
     expect((await cluster.cfgGc(['restore', '-n', scene.namespace, '--yes'])).stderr).toContain('pass --identity');
     const undo = commandIn(stdout).map((word) => word.replace('KEYFILE', cluster.tempFile(identity)));
     await cluster.cfgGc([...undo, '--yes']);
-    expect(namesOf(await configsIn(scene.namespace))).toEqual(scene.all);
+    expect(namesOf(await api.configs(scene.namespace))).toEqual(scene.all);
   });
 });
 

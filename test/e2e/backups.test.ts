@@ -121,21 +121,14 @@ onCluster.concurrent('backups', () => {
     await cluster.cfgGc(['restore', ...flags, '--yes']);
     expect(named(await trim(), 'deleted')).toEqual(namesOf(members.slice(0, 3)));
     for (const member of members.slice(0, 3).reverse())
-      await cluster.cfgGc(['restore', `cm/${nameOf(member)}`, ...flags, '--yes']);
+      await cluster.cfgGc(['restore', `cm/${nameOf(member)}`, ...flags, '--yes', '--pin=false']);
     const plan = await cluster.report([...flags, ...PREVIEW, '--trim=orphaned', '--keep=2']);
     expect(named(plan, 'keep')).toEqual(expect.arrayContaining(namesOf(members.slice(2))));
     expect(named(plan, 'delete')).toContain(nameOf(members[0]));
   });
 
-  test('Secrets are saved only for a recipient, and come back only with its key', async () => {
+  test('Secrets that are saved for a recipient come back only with its key', async () => {
     const [key, otherKey] = [await ageKey(), await ageKey()];
-    const unsaved = await sceneWithGarbage(cluster);
-    expect((await cluster.cfgGc([...unsaved.flags, ...NOW])).stdout).toContain('2 Secrets cannot be restored');
-    expect(await cluster.report(['restore', ...unsaved.flags, '--yes'])).toMatchObject({
-      code: 0,
-      stderr: expect.stringContaining('2 Secrets were not saved'),
-    });
-
     const scene = await pruned({}, '--backup-recipient', key.recipient);
     const withoutKey = await scene.restore('--yes');
     expect([withoutKey.code, named(withoutKey, 'restored').length]).toEqual([1, 2]);
@@ -187,11 +180,17 @@ onCluster.concurrent('backups', () => {
     const scene = await pruned({ kinds: ['ConfigMap'] });
     const at = (name) => join(scene.backupDir, name);
     const expired = ['20200101T000000.000Z-aaaa', '20200101T000000.000Z-bbbb.partial'];
-    for (const name of [...expired, '20200101T000000.000Z-cccc', 'my-copy'])
+    const manifest = readFileSync(join(scene.folder, 'run.json'), 'utf8').replace(
+      /"expires": ".*?"/,
+      '"expires": "2020-01-31T00:00:00Z"',
+    );
+    for (const name of [...expired, '20200101T000000.000Z-cccc', 'my-copy']) {
       cpSync(scene.folder, at(name), { recursive: true });
+      writeFileSync(at(`${name}/run.json`), manifest);
+    }
     writeFileSync(at('20200101T000000.000Z-cccc/notes.txt'), 'mine');
     // One is this cluster's by its uids, and the other has the same certificate authority and nothing else.
-    const moved = readFileSync(join(scene.folder, 'run.json'), 'utf8').replace(
+    const moved = manifest.replace(
       cluster.plane.url,
       'https://elsewhere.example',
     );

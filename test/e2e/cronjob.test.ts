@@ -8,8 +8,8 @@ import { codesOf, named } from '../../harness/driver.js';
 import { status } from '../../harness/fault-proxy.js';
 import { night, overlay, releasedFiles, reportLater, startJob } from '../support/cronjob.ts';
 import { CAN_MOUNT, MOUNT_REMEDY } from '../support/mounts.ts';
-import { nameOf, namesOf, object, roleBinding } from '../../harness/objects.ts';
-import { run, succeed, until } from '../../harness/processes.js';
+import { nameOf, namesOf, object } from '../../harness/objects.ts';
+import { run, succeed } from '../../harness/processes.js';
 import { onPath, ROOT } from '../../harness/programs.js';
 import { sceneWithGarbage } from '../support/scenes.ts';
 
@@ -18,8 +18,6 @@ const BACKUPS_POD = join(ROOT, 'deploy/backups-pod.yaml');
 const HOUR = 3600_000;
 const [FIRST_NIGHT, SECOND_NIGHT] = [night(1), night(2)];
 const SETTLE_AND_WAIT_FOR_SERVER = 5 + 4 * 60;
-
-const isAboutPin = ({ message }) => /\bpins?\b.*\blimits?\b/.test(message);
 
 /** Runs the manual's line that starts with `kubectl logs`. There is no kubelet to serve the log, so it comes as input. */
 function deletedNamesIn(log) {
@@ -39,13 +37,7 @@ onClusterWith(
   const annotateNamespace = ({ namespace }, annotations) =>
     own.api.patch(object('v1', 'Namespace', undefined, namespace), { metadata: { annotations } });
 
-  /** Options that run kubectl as a user with the built-in `admin` role in one namespace, and no other right. */
-  async function asTenant(namespace) {
-    await own.api.create(roleBinding(namespace, 'admin', 'alice'));
-    const options = own.via({ user: { token: 'alice-token' } });
-    await until('the role', () => own.kubectl(['auth', 'can-i', 'create', 'roles', '-n', namespace], options));
-    return options;
-  }
+  const asTenant = (namespace) => own.grant('alice', 'admin', namespace);
 
   const apply = (base, components, namespace, user) =>
     own.start('kubectl', ['apply', '-k', overlay(own, base, components, { namespace })], user);
@@ -149,39 +141,12 @@ onClusterWith(
     ['cluster', ['delete']],
   ])('%s with %j is admitted as restricted, and does what it says', doesWhatItSays);
 
-  test("0.2's ClusterRole for configmaps-only can read no Namespace: the run says so, and goes on", async () => {
-    const scene = await restrictedScene({ kinds: ['ConfigMap'] });
-    const { runJob, may } = await deploy('cluster', ['configmaps-only'], 'cfg-gc');
-    const role = await own.api.get(object('rbac.authorization.k8s.io/v1', 'ClusterRole', undefined, 'cfg-gc'));
-    role.rules[1].resources = role.rules[1].resources.filter((resource) => resource !== 'namespaces');
-    await own.api.patch(role, { rules: role.rules });
-    await until('the right to go', async () => !(await may('list', 'namespaces')));
-    const { code, items, unchecked } = await runJob(FIRST_NIGHT);
-    const inScene = { items: items.filter(({ namespace }) => namespace === scene.namespace) };
-    expect([code, named(inScene, 'delete')]).toEqual([0, namesOf(scene.garbage)]);
-    expect(unchecked.filter(isAboutPin)).not.toEqual([]);
-  });
-
   test.concurrent.for([
     ['namespace', []],
     ['namespace', ['delete', 'configmaps-only']],
     ['tenant', ['delete']],
     ['tenant', ['configmaps-only', 'delete']],
   ])('%s with %j is admitted as restricted, and does what it says', doesWhatItSays);
-
-  test.concurrent("a Role from 0.2 cannot see the Namespace's pin: the run says so, and goes on", async () => {
-    const scene = await restrictedScene({ kinds: ['ConfigMap'] });
-    await annotateNamespace(scene, { 'cfg-gc/keep': 'true' });
-    const { runJob, may } = await deploy('namespace', [], scene.namespace);
-    const now = await runJob(FIRST_NIGHT);
-    expect([codesOf(now, nameOf(scene.oldest[0])), now.unchecked.filter(isAboutPin)]).toEqual([['pinned'], []]);
-
-    await own.kubectl(['delete', 'role,rolebinding', 'cfg-gc-namespace-reader', '-n', scene.namespace]);
-    await until('the right to go', async () => !(await may('get', 'namespaces')));
-    const old = await runJob(FIRST_NIGHT);
-    expect([old.code, named(old, 'delete')]).toEqual([0, namesOf(scene.garbage)]);
-    expect(old.unchecked.filter(isAboutPin)).toHaveLength(1);
-  });
 
   test.concurrent('a tenant on OpenShift needs that base, and gets pods that ask for no uid or group', async () => {
     const namespace = await own.namespace(undefined, RESTRICTED);
@@ -210,16 +175,16 @@ onClusterWith(
     // Only the Event knows so far.
     const first = await own.cfgGc(['check', '-n', scene.namespace], laptop);
     expect([first.code, first.stdout]).toEqual([2, expect.stringMatching(`live +Deployment/web +ConfigMap/${gone}`)]);
-    expect(first.stderr).toMatch(new RegExp(`Deleted by cfg-gc .* names the backup ${backup.run}[^]*kubectl cp`));
-    const [command] = /kubectl cfg-gc restore .*/.exec(first.stderr);
+    expect(first.stderr).toMatch(new RegExp(`Deleted by cfg-gc .* ${backup.run} is not here[^]*--backup-dir`));
 
     cpSync(volume, join(laptop.cwd, 'backups'), { recursive: true });
     const flags = ['-n', scene.namespace, '--backup-dir', './backups'];
-    expect(await own.report(['explain', `cm/${gone}`, ...flags], laptop)).toMatchObject({
+    const explained = await own.report(['explain', `cm/${gone}`, ...flags], laptop);
+    expect(explained).toMatchObject({
       code: 0,
-      items: [{ missing: true, deleted: { source: 'backup', run: backup.run }, restore: command }],
+      items: [{ missing: true, deleted: { source: 'backup', run: backup.run } }],
     });
-    await succeed(own.start('sh', ['-c', `${command} --yes`], laptop));
+    await succeed(own.runPrinted(explained.items[0].restore, '--yes', laptop));
     expect(await scene.existing()).toEqual(namesOf([...scene.oldest, ...scene.used]));
     expect((await own.cfgGc(['check', ...flags], laptop)).code).toBe(0);
   });

@@ -7,6 +7,7 @@ import { cluster, onCluster, ownCluster } from '../support/cluster.ts';
 import { custom, installKind } from '../../harness/custom-kinds.js';
 import { named, NOW, PREVIEW } from '../../harness/driver.js';
 import { FAULTS, narrowedDiscovery, runBehindProxy, status } from '../../harness/fault-proxy.js';
+import { atDelete, atPutBack, duringBackup } from '../../harness/moments.js';
 import { deployment, family, nameOf, namesOf, podSpec, workload } from '../../harness/objects.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 
@@ -44,14 +45,16 @@ async function runWithFault(own, step, way) {
     injected = true;
     return FAULTS[way]({ forward });
   });
-  const left = await own.api.configs(namespace);
+  const [left, backups] = [await own.api.configs(namespace), await own.api.backups(namespace)];
   // Every run reads the whole cluster, which would otherwise grow with each.
-  await Promise.all([...others, ...left].map((each) => own.api.remove(each)));
+  await Promise.all([...others, ...left, ...backups].map((each) => own.api.remove(each)));
   return {
     report,
     injected,
     staying: namesOf([unmarked, ...maps.slice(1), ...secrets.slice(1)]),
     existing: namesOf(left),
+    hasBackup: backups.length > 0,
+    secretIsGone: !namesOf(left).includes(nameOf(secrets[0])),
     marked: namesOf(left.filter((each) => each.metadata.annotations?.[MARK])),
     steps: report.proxy.requests.map(stepOf),
   };
@@ -77,10 +80,11 @@ onCluster('faults', () => {
       const trials = steps.flatMap((step, index) => waysFor(step, index).map((way) => [step, way]));
 
       const check = async ([step, way]) => {
-        const { report, injected, staying, existing, marked } = await runWithFault(own, step, way);
+        const { report, injected, staying, existing, marked, hasBackup, secretIsGone } = await runWithFault(own, step, way);
         const trial = `${way} on ${step}: ${report.stderr}`;
         expect(injected, trial).toBe(true);
         expect(existing, trial).toEqual(expect.arrayContaining(staying));
+        if (secretIsGone) expect(hasBackup, trial).toBe(true);
         expect(report.code, trial).toBe(report.errors.length > 0 ? 1 : 0);
         for (const { name, outcome } of report.items) {
           expect(existing.includes(name), `${name} is ${outcome} after ${trial}`).toBe(outcome !== 'deleted');
@@ -136,26 +140,30 @@ onCluster.concurrent('lasting faults', () => {
     expect([report.code, named(report, 'failed')]).toEqual([1, [nameOf(scene.oldest[0])]]);
   });
 
-  test('if the read after deleting fails, what has no backup or a workload names is put back', async () => {
+  test('if the read after deleting fails, what a workload names is put back, and the rest stays in the backup', async () => {
     const scene = await sceneWithGarbage(cluster);
     let deleting;
     const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async ({ method, resource }) => {
       if (method === 'DELETE') await (deleting ??= scene.revertTo([scene.oldest[0]]));
       return resource === 'rollouts' && deleting ? status(500) : undefined;
     });
-    expect([report.code, named(report, 'deleted')]).toEqual([1, [nameOf(scene.garbage[1])]]);
-    expect(await scene.existing()).toEqual(scene.all.filter((name) => name !== nameOf(scene.garbage[1])));
+    expect([report.code, named(report, 'restored')]).toEqual([1, [nameOf(scene.oldest[0])]]);
+    expect(await scene.existing()).toEqual(namesOf([scene.oldest[0], ...scene.used]));
   });
 
   test.for(WAYS.filter((way) => way !== '403' && way !== '410'))('putting back survives %s', async (way) => {
     const scene = await sceneWithGarbage(cluster, { kinds: ['Secret'], size: 2 });
     const before = await api.get(scene.oldest[0]);
     const flags = [...scene.flags, ...NOW, `--request-timeout=${way === 'stall' ? '5s' : '1m'}`];
+    const broken = [];
     const report = await runBehindProxy(cluster, flags, async (request) => {
       if (request.method === 'DELETE') await scene.revertTo(scene.oldest);
-      const puttingBack = request.method === 'PATCH' || (request.method === 'POST' && request.url.endsWith('/secrets'));
-      return puttingBack && request.round === 1 ? FAULTS[way](request) : undefined;
+      const puttingBack = atPutBack(request) || (request.method === 'PATCH' && !duringBackup(request));
+      if (!puttingBack || broken.includes(request.method)) return undefined;
+      broken.push(request.method);
+      return FAULTS[way](request);
     });
+    expect(broken).toEqual(['POST', 'PATCH']);
     expect([report.code, named(report, 'restored')]).toEqual([0, [nameOf(before)]]);
     expect(await api.get(before)).toMatchObject({
       data: before.data,
@@ -167,10 +175,10 @@ onCluster.concurrent('lasting faults', () => {
     const scene = await sceneWithGarbage(cluster, { size: 2 });
     let upAgainAt;
     let conflicts = 0;
-    const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async ({ method, url }) => {
-      if (method === 'DELETE') return void (await scene.revertTo(scene.oldest), (upAgainAt = Date.now() + 5000));
+    const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async (request) => {
+      if (atDelete(request)) return void (await scene.revertTo(scene.oldest), (upAgainAt = Date.now() + 5000));
       if (Date.now() < upAgainAt) return status(503);
-      return method === 'POST' && url.endsWith('/secrets') && conflicts++ < 2
+      return atPutBack(request) && conflicts++ < 2
         ? status(409, 'quota conflict')
         : undefined;
     });

@@ -129,7 +129,7 @@ onCluster.concurrent('--grace', () => {
     const asAlice = own.via({ user: { token: 'alice-token' } });
     await until('the role', () => own.kubectl(['get', 'deployments', '-n', scene.namespace], asAlice));
     const before = await own.api.configs(scene.namespace);
-    const { code, stderr } = await own.cfgGc([...scene.flags, ...NOW, '--grace=1h'], asAlice);
+    const { code, stderr } = await own.cfgGc([...scene.flags, ...NOW, '--grace=1h', '--strict=false'], asAlice);
     expect([code, stderr, await own.api.configs(scene.namespace)]).toEqual([
       1,
       expect.stringMatching(/error: you may not patch configmaps .*--grace/),

@@ -20,7 +20,7 @@ onCluster.concurrent('where standard output is a full disk', () => {
       expect(stderr).toMatch(/^error: .*\(ENOSPC\), so the report was lost$/m);
 
       const restored = await toFullDisk('restore', ...scene.flags, '--yes', '-ojson');
-      expect([restored.code, restored.stderr]).toEqual([1, expect.stringMatching(/Restored 1 of[^]*report was lost/)]);
+      expect([restored.code, restored.stderr]).toEqual([1, expect.stringMatching(/Restored 2 of[^]*report was lost/)]);
     },
   );
 });

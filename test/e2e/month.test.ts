@@ -1,15 +1,23 @@
 // install.yaml's own arguments and ServiceAccount, night after night. CFG_GC_MONTH=full plays the whole month.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { load } from 'js-yaml';
 import pMap from 'p-map';
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { named } from '../../harness/driver.js';
-import { nameOf, range } from '../../harness/objects.ts';
+import { fluxApp, installFluxKinds } from '../../harness/flux.js';
+import { nameOf, object, range } from '../../harness/objects.ts';
+import { findPrograms, howToGet } from '../../harness/programs.js';
 import { onClusterWith, ownCluster } from '../support/cluster.ts';
 import { night, releasedFiles, reportLater, startJob } from '../support/cronjob.ts';
 import { breakWebhook, WEBHOOK } from '../support/dead-webhook.ts';
 import { CAN_MOUNT, MOUNT_REMEDY } from '../support/mounts.ts';
+import { recipeWith } from '../support/recipes.ts';
 import { createTeam } from '../support/teams.ts';
+import { generators, versionsIn } from '../support/versions.ts';
+
+const flux = inject('plane') && findPrograms('flux')?.flux;
+const CRON_JOB = object('batch/v1', 'CronJob', 'cfg-gc', 'cfg-gc');
 
 /** The first namespace has the large backlog, and the second the dead webhook. Nobody deploys on the last two days. */
 const FULL = {
@@ -44,20 +52,35 @@ async function workOn(team, turn) {
 }
 
 onClusterWith(
-  CAN_MOUNT,
-  "a pod's paths",
-  MOUNT_REMEDY,
+  CAN_MOUNT && flux,
+  "a pod's paths and flux",
+  `${MOUNT_REMEDY}, and ${howToGet('flux')}`,
 )('the nightly run', () => {
   const own = ownCluster({});
 
-  test('drains a backlog, whatever the nights bring', { timeout: month.nights * 60_000 }, async () => {
+  const statusAfter = (number) => reportLater(own, night(number), ['status', '-A']);
+
+  /** A Job of its own, ended as a kubelet would. */
+  async function runNight(number, options) {
+    const { runJob, end } = await startJob(own, 'cfg-gc');
+    const report = await runJob(night(number), options);
+    await end(report.code);
+    // The controller's clock is not put forward.
+    const lastSuccessfulTime = new Date(Date.now() + night(number)).toISOString();
+    if (report.code === 0) await own.api.patch(CRON_JOB, { status: { lastSuccessfulTime } }, '/status');
+    return report;
+  }
+
+  test('drains a backlog whatever the nights bring, and status tells how it went', { timeout: month.nights * 60_000 }, async () => {
     const teams = await pMap(month.backlogs, (backlog, index) => createTeam(own, `team-${index}`, backlog), {
       concurrency: 8,
     });
     await own.kubectl(['apply', '-f', join(await releasedFiles(own), 'install.yaml')]);
-    const { runJob, rotate } = await startJob(own, 'cfg-gc');
+    await installFluxKinds(own, flux);
+    const grafana = await fluxApp(own, flux, load(recipeWith('fluxcd.io/prune: disabled')).spec);
     const lookAtAll = () => pMap(teams, (team) => team.look(), { concurrency: 8 });
     const unlucky = teams[1];
+    const deletedByNight = [];
     let repair;
 
     for (const number of range(1, month.nights)) {
@@ -65,13 +88,15 @@ onClusterWith(
       if (isDead) repair ??= await breakWebhook(own.api, unlucky.namespace, ['CREATE', 'UPDATE', 'DELETE']);
       else repair = await repair?.();
       const isHealthy = (team) => !isDead || team !== unlucky;
-      if (number <= month.nights - 2)
+      if (number <= month.nights - 2) {
         await pMap(teams, (team, index) => isHealthy(team) && workOn(team, number + index), { concurrency: 8 });
+        // The other generator is renamed on the third day.
+        await grafana.reconcile(generators(grafana.name, { dashboard: number, [number < 3 ? 'params' : 'settings']: 1 }));
+      }
 
       const evening = await lookAtAll();
-      await rotate();
       const { flags = [], intercept } = timesOut ? slowNight(month.timeout) : {};
-      const report = await runJob(night(number), { flags: ['--settle=0', ...flags], intercept });
+      const report = await runNight(number, { flags: ['--settle=0', ...flags], intercept });
       const morning = await lookAtAll();
 
       const errors = report.errors.map(({ message }) => message).join('\n');
@@ -79,6 +104,16 @@ onClusterWith(
       else if (isDead) expect(errors).toMatch(new RegExp(`${unlucky.namespace}\\b.*${WEBHOOK}`));
       else expect(errors, `night ${number}`).toBe('');
       expect(report.code).toBe(timesOut || isDead ? 1 : 0);
+
+      const status = await statusAfter(number);
+      const [cronJob] = status.cronJobs;
+      expect({ code: status.code, succeeded: cronJob.succeeded }, `night ${number}`).toEqual(
+        report.code === 0 ? { code: 0, succeeded: true } : { code: 2, succeeded: false },
+      );
+      expect(cronJob.message).toMatch(new RegExp(`^deleted ${named(report, 'deleted').length}\\b`));
+      if (report.code !== 0) expect(cronJob.message).toContain(timesOut ? '--timeout' : WEBHOOK);
+      deletedByNight.push(report.items.filter(({ outcome }) => outcome === 'deleted'));
+      const deletedThisWeek = deletedByNight.slice(-7).flat();
 
       for (const [index, team] of teams.entries()) {
         const [before, after, where] = [evening[index], morning[index], `night ${number}, ${team.namespace}`];
@@ -88,6 +123,12 @@ onClusterWith(
         expect(after.missing, where).toEqual([]);
         expect(due, where).toEqual(expect.arrayContaining(gone));
         expect(named({ items }, 'deleted'), where).toEqual(gone);
+        expect(status.items.find(({ namespace }) => namespace === team.namespace), where).toMatchObject({
+          versions: after.existing.length,
+          marked: after.marked.length,
+          deleted: deletedThisWeek.filter(({ namespace }) => namespace === team.namespace).length,
+          problems: [],
+        });
         if (timesOut || !isHealthy(team)) continue;
         // It has lost no night: it got its whole allowance, and the rest is marked for the next.
         expect(gone.length, where).toBe(Math.min(due.length, NAMESPACE_LIMIT));
@@ -100,6 +141,15 @@ onClusterWith(
     }
 
     expect((await lookAtAll()).flatMap(({ garbage }) => garbage)).toEqual([]);
+    expect((await versionsIn(own.api, grafana.namespace)).ids).toEqual([`dashboard@${month.nights - 2}`, 'settings@1']);
+
+    await unlucky.breakRollback();
+    const { code, items } = await statusAfter(month.nights);
+    expect({ code, troubled: items.filter(({ problems }) => problems.length > 0) }).toMatchObject({
+      code: 2,
+      troubled: [{ namespace: unlucky.namespace, problems: [{ message: '1 rollback needs a missing ConfigMap' }] }],
+    });
+
     // The first of the backlog, a Secret, can still be had back.
     const secret = teams[0].backlog[1];
     expect(await own.api.get(secret)).toBeUndefined();

@@ -1,10 +1,12 @@
-import { expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
-import { custom } from '../../harness/custom-kinds.js';
+import { beforeAll, expect, test } from 'vitest';
+import { cluster, onCluster, onClusterWith, ownCluster } from '../support/cluster.ts';
+import { custom, installKind } from '../../harness/custom-kinds.js';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
 import { deployment, family, nameOf, namesOf, object, roleBinding } from '../../harness/objects.ts';
-import { until } from '../../harness/processes.js';
+import { kustomizeApp } from '../../harness/kustomize-app.js';
+import { shellLine } from '../../harness/processes.js';
 import { sceneWithGarbage } from '../support/scenes.ts';
+import { HAS_TERMINAL, onTerminal, TERMINAL_REMEDY } from '../support/terminal.ts';
 
 /** A scene in which alice has a built-in role and, if given, one more rule. */
 async function sceneWhereAliceHas(role, rule) {
@@ -15,27 +17,22 @@ async function sceneWhereAliceHas(role, rule) {
       object('rbac.authorization.k8s.io/v1', 'ClusterRole', undefined, namespace, { rules: [rule] }),
       roleBinding(namespace, namespace, 'alice'),
     ]);
-  await cluster.api.create(roleBinding(namespace, role, 'alice'));
-  const asAlice = cluster.via({ user: { token: 'alice-token' } });
-  await until('the role', () => cluster.kubectl(['get', 'deployments', '-n', namespace], asAlice));
+  const asAlice = await cluster.grant('alice', role, namespace);
   return { ...scene, run: (...flags) => cluster.report([...scene.flags, ...flags], asAlice) };
 }
 
 onCluster.concurrent('with limited rights', () => {
-  test('admin of one namespace can prune it, and gets one warning', async () => {
+  test('admin of one namespace can prune it with --strict=false, and gets no warning', async () => {
     const scene = await sceneWhereAliceHas('admin');
     const strict = await scene.run(...NOW, '--delete-orphaned');
     expect([strict.code, await scene.existing()]).toEqual([1, scene.all]);
     expect(strict.stderr).toContain('--strict=false');
 
-    const report = await scene.run(...NOW);
-    expect([report.code, await scene.existing()]).toEqual([0, namesOf(scene.used)]);
-    expect(report.stderr).toMatch(
-      /^Warning: \d+ sources are unchecked \(other-namespaces, [^\n]*helmreleases[^\n]*\n$/,
-    );
-    expect(report.stderr.length).toBeLessThan(200);
+    const report = await scene.run(...NOW, '--strict=false');
+    expect(report).toMatchObject({ code: 0, stderr: '' });
+    expect(await scene.existing()).toEqual(namesOf(scene.used));
     expect(report.unchecked.filter(({ source }) => /^(other-namespaces|pods|deployments\.apps)$/.test(source))).toEqual(
-      [{ source: 'other-namespaces', message: expect.stringContaining('forbidden') }],
+      [{ source: 'other-namespaces', message: expect.stringContaining('forbidden'), forbidden: true }],
     );
     expect(report.unchecked.map(({ source }) => source)).toEqual(
       expect.arrayContaining(['podtemplates', 'persistentvolumes']),
@@ -46,8 +43,8 @@ onCluster.concurrent('with limited rights', () => {
     const scene = await sceneWhereAliceHas('view');
     const preview = await scene.run(...PREVIEW);
     expect([preview.code, named(preview, 'delete')]).toEqual([0, namesOf(scene.garbage.slice(0, 2))]);
-    expect(preview.unchecked).toContainEqual({ source: 'secrets', message: 'listing it is forbidden' });
-    expect(preview.stderr).toMatch(/unchecked \(secrets, /);
+    expect(preview.unchecked).toContainEqual({ source: 'secrets', message: 'listing it is forbidden', forbidden: true });
+    expect(preview.stderr).toMatch(/may not read other namespaces, Secrets, .*A real run would stop/);
 
     expect(await scene.run(...PREVIEW, '--kinds=secrets')).toMatchObject({
       code: 1,
@@ -62,10 +59,10 @@ onCluster.concurrent('with limited rights', () => {
 
   test('who may delete but not create is refused, unless putting back is switched off', async () => {
     const scene = await sceneWhereAliceHas('view', { apiGroups: [''], resources: ['configmaps'], verbs: ['delete'] });
-    const refused = await scene.run(...NOW);
+    const refused = await scene.run(...NOW, '--strict=false');
     expect([refused.code, named(refused, 'skipped').length, await scene.existing()]).toEqual([1, 2, scene.all]);
     expect(refused.stderr).toMatch(/may not create configmaps .* --settle none/);
-    const report = await scene.run('--yes', '--min-age=0', '--settle=none');
+    const report = await scene.run('--yes', '--min-age=0', '--settle=none', '--strict=false');
     expect([report.code, named(report, 'deleted').length]).toEqual([0, 2]);
   });
 
@@ -82,10 +79,45 @@ onCluster.concurrent('with limited rights', () => {
       deployment(scene.namespace, 'proxy', [current]),
       custom('Gateway', scene.namespace, 'web', { spec: { credentialName: name } }),
     ]);
-    const report = await scene.run(...NOW);
+    const report = await scene.run(...NOW, '--strict=false');
     expect([report.code, codesOf(report, name), named(report, 'deleted').length]).toEqual([0, ['mentioned'], 4]);
     expect(report.unchecked).toContainEqual(
       expect.objectContaining({ source: 'gateways.networking.istio.io', partly: true }),
     );
+  });
+});
+
+onClusterWith(HAS_TERMINAL, 'a terminal', TERMINAL_REMEDY).concurrent("the README's command, as a namespace's admin", () => {
+  // The shared cluster has more custom kinds than a message names.
+  const own = ownCluster({});
+  beforeAll(() => installKind(own.api, 'keda.sh/v1alpha1', 'ScaledJob'));
+
+  async function appliedTwice() {
+    const namespace = await own.namespace();
+    const app = kustomizeApp(own, namespace, { web: 'Deployment' }, { limit: 0, secrets: true, labels: {} });
+    for (const version of [1, 2]) await app.rollOut(version);
+    return { app, args: ['-k', app.folder, '--min-age=0'], asAlice: await own.grant('alice', 'admin', namespace) };
+  }
+
+  test('stops in a script, names the kind that it may not read, and cleans up with the flag that it names', async () => {
+    const { app, args, asAlice } = await appliedTwice();
+    const stopped = await own.cfgGc([...args, '--yes'], asAlice);
+    expect({ code: stopped.code, versions: await app.versions() }).toEqual({ code: 1, versions: [1, 2] });
+    expect(stopped.stderr).toMatch(/^error: nothing was changed: .*scaledjobs\.keda\.sh.*--strict=false[^\n]*\n$/);
+
+    const { code } = await own.cfgGc([...args, '--yes', '--settle=0', '--strict=false'], asAlice);
+    expect({ code, versions: await app.versions() }).toEqual({ code: 0, versions: [2] });
+  });
+
+  test('asks at a terminal, where the default is no', async () => {
+    const { app, args, asAlice } = await appliedTwice();
+    const line = shellLine(['kubectl', 'cfg-gc', ...args, '--settle=0']);
+    const declined = await onTerminal(own, line, { 'Go on regardless': '\n' }, asAlice.env);
+    expect(declined.stdout).toContain('scaledjobs.keda.sh');
+    expect({ code: declined.code, versions: await app.versions() }).toEqual({ code: 0, versions: [1, 2] });
+
+    const answers = { 'Go on regardless': 'y\n', 'Delete 1 ConfigMap and 1 Secret': 'y\n' };
+    const { code } = await onTerminal(own, line, answers, asAlice.env);
+    expect({ code, versions: await app.versions() }).toEqual({ code: 0, versions: [2] });
   });
 });

@@ -106,7 +106,8 @@ onCluster.concurrent('a run that must delete nothing', () => {
   test('a client dry run only reads, and --detailed-exitcode tells of findings', async () => {
     const result = await runBehindProxy(cluster, [...scene.flags, ...PREVIEW, '--yes', '--detailed-exitcode']);
     expect([result.code, named(result, 'delete').length]).toEqual([2, 4]);
-    expect(result.proxy.sent('GET')).toEqual(result.proxy.requests);
+    const isQuestion = ({ method, resource }) => method === 'GET' || resource === 'selfsubjectaccessreviews';
+    expect(result.proxy.requests.filter((request) => !isQuestion(request))).toEqual([]);
     expect((await cluster.cfgGc([...scene.flags, ...PREVIEW, '--keep=5', '--detailed-exitcode'])).code).toBe(0);
   });
 

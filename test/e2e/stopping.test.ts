@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { cluster, onCluster } from '../support/cluster.ts';
 import { named, NOW } from '../../harness/driver.js';
 import { FAULTS, runBehindProxy, startProxy } from '../../harness/fault-proxy.js';
+import { afterPlan, atDelete, duringBackup } from '../../harness/moments.js';
 import { nameOf, namesOf } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
 import { sceneWithGarbage } from '../support/scenes.ts';
@@ -60,16 +61,16 @@ onCluster.concurrent('a run that is stopped', () => {
     expect(report.errors).toEqual([{ message: expect.stringContaining('--timeout') }]);
   });
 
-  const nth = (n, matches) => (request, seen) => matches(request) && seen.filter(matches).length === n;
+  const isLaterDelete = (request, seen) => atDelete(request) && seen.filter(atDelete).length === 18;
+  const isReadAfterDeleting = ({ path }, seen) => path === '/apis/batch/v1/jobs' && seen.some(atDelete);
   test.for([
-    ['the check for create', nth(1, ({ method }) => method === 'POST'), false],
-    ['the read for the backup', nth(3, ({ resource }) => resource === 'configmaps'), false],
-    ['the re-check', nth(2, ({ path }) => path === '/apis/batch/v1/jobs'), false],
-    ['the first delete', nth(1, ({ method }) => method === 'DELETE'), true],
-    ['a later delete', nth(18, ({ method }) => method === 'DELETE'), true],
-    ['the read after deleting', nth(3, ({ path }) => path === '/apis/batch/v1/jobs'), true],
-  ])('by SIGKILL at %s leaves a backup of every ConfigMap that it deleted', async ([, isMoment, hasDeleted]) => {
-    const scene = await sceneWithGarbage(cluster, { size: 25, kinds: ['ConfigMap'] });
+    ['the end of the plan', afterPlan, false],
+    ['the backup', duringBackup, false],
+    ['the first delete', atDelete, true],
+    ['a later delete', isLaterDelete, true],
+    ['the read after deleting', isReadAfterDeleting, true],
+  ])('by SIGKILL at %s leaves a backup of all that it deleted', async ([, isMoment, hasDeleted]) => {
+    const scene = await sceneWithGarbage(cluster, { size: 13 });
     const forwarded = [];
     const proxy = await startProxy(cluster.plane, async (request) => {
       const kills = isMoment(request, proxy.requests);
@@ -82,7 +83,7 @@ onCluster.concurrent('a run that is stopped', () => {
     expect((await running).signal).toBe('SIGKILL');
     await sleep(300);
     await Promise.allSettled(forwarded);
-    expect((await scene.existing()).length < 25).toBe(hasDeleted);
+    expect((await scene.existing()).length < scene.all.length).toBe(hasDeleted);
     await cluster.cfgGc(['restore', ...scene.flags, '--yes'], cluster.via(proxy)).finally(proxy.close);
     expect(await scene.existing()).toEqual(scene.all);
   });

@@ -1,32 +1,19 @@
 import { expect, test } from 'vitest';
 import { cluster, onClusterWith } from '../support/cluster.ts';
 import { namesOf } from '../../harness/objects.ts';
-import { shellLine, until } from '../../harness/processes.js';
-import { onPath } from '../../harness/programs.js';
+import { shellLine } from '../../harness/processes.js';
 import { sceneWithGarbage } from '../support/scenes.ts';
-
-/** Runs a shell line on a real terminal, and types each answer once its cue has been printed. */
-async function onTerminal(line, answers, env) {
-  const running = cluster.start('script', ['-qec', `exec ${line}`, '/dev/null'], {
-    input: null,
-    env: { TERM: 'xterm', ...env },
-  });
-  for (const [cue, keys] of Object.entries(answers)) {
-    await until(cue, () => running.output.stdout.includes(cue));
-    running.child.stdin.write(keys);
-  }
-  return running;
-}
+import { HAS_TERMINAL, onTerminal, TERMINAL_REMEDY } from '../support/terminal.ts';
 
 const prune = (scene, ...flags) => shellLine(['kubectl', 'cfg-gc', ...scene.flags, '--min-age=0', ...flags]);
 
-onClusterWith(process.platform === 'linux' && onPath('script'), 'a terminal', "install util-linux's script").concurrent(
+onClusterWith(HAS_TERMINAL, 'a terminal', TERMINAL_REMEDY).concurrent(
   'on a terminal',
   () => {
     test('the prompt names the cluster and the counts, yes deletes, and a wait shows progress', async () => {
       const scene = await sceneWithGarbage(cluster);
-      const { code, stdout } = await onTerminal(prune(scene, '--settle=2s'), { '[y/N]': 'yes\n' });
-      expect(stdout).toContain(`Context: test, at ${cluster.plane.url}\r\n2 Secrets cannot be restored`);
+      const { code, stdout } = await onTerminal(cluster, prune(scene, '--settle=2s'), { '[y/N]': 'yes\n' });
+      expect(stdout).toContain(`Context: test, at ${cluster.plane.url}\r\n`);
       expect(stdout).toContain(`Delete 2 ConfigMaps and 2 Secrets in namespace ${scene.namespace}? [y/N]`);
       expect(stdout).toContain('\u001b[31mdelete');
       expect(stdout).toContain('Waiting 2s to check that nothing is needed again...');
@@ -40,14 +27,14 @@ onClusterWith(process.platform === 'linux' && onPath('script'), 'a terminal', "i
       ['Ctrl-C', '\u0003', 130],
     ])('%s deletes nothing', async ([, keys, expected]) => {
       const scene = await sceneWithGarbage(cluster);
-      const { code, stdout } = await onTerminal(prune(scene), { '[y/N]': keys }, { NO_COLOR: '1' });
+      const { code, stdout } = await onTerminal(cluster, prune(scene), { '[y/N]': keys }, { NO_COLOR: '1' });
       expect([code, await scene.existing()]).toEqual([expected, scene.all]);
       expect(stdout).not.toContain('\u001b[3');
     });
 
     test('the plan is shown at the prompt even when the results go elsewhere', async () => {
       const scene = await sceneWithGarbage(cluster);
-      const { stdout } = await onTerminal(`${prune(scene, '-ojson')} >/dev/null`, { '[y/N]': 'n\n' });
+      const { stdout } = await onTerminal(cluster, `${prune(scene, '-ojson')} >/dev/null`, { '[y/N]': 'n\n' });
       expect(stdout.match(/superseded/g)).toHaveLength(4);
     });
 
@@ -57,7 +44,7 @@ onClusterWith(process.platform === 'linux' && onPath('script'), 'a terminal', "i
       const answer = JSON.stringify({ apiVersion, kind: 'ExecCredential', status: { token: "'$token'" } });
       const command = cluster.tempFile(`#!/bin/sh\nprintf 'Password: ' >&2; read token; echo '${answer}'\n`);
       const { env } = cluster.via({ user: { exec: { apiVersion, command, interactiveMode: 'Always' } } });
-      const { code } = await onTerminal(
+      const { code } = await onTerminal(cluster, 
         prune(scene, '--settle=0'),
         { 'Password:': 'admin-token\n', '[y/N]': 'y\n' },
         env,

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
 import { runBehindProxy } from '../../harness/fault-proxy.js';
+import { afterPlan, before } from '../../harness/moments.js';
 import { nameOf, namesOf, object } from '../../harness/objects.ts';
 import { cluster, onCluster } from '../support/cluster.ts';
 import { breakWebhook, WEBHOOK } from '../support/dead-webhook.ts';
@@ -42,7 +43,7 @@ onCluster.concurrent('unattended', () => {
     const report = await cluster.report([...flags, ...NOW]);
     expect([report.code, await healthy.existing()]).toEqual([1, namesOf(healthy.used)]);
     expect(messagesOf(report)).toEqual([expect.stringMatching(`^(?=.*${troubled.namespace}).*${WEBHOOK}`)]);
-    // They have no backup, and could not be put back.
+    // Their backup could not be written.
     expect(await troubled.existing()).toEqual(
       expect.arrayContaining(namesOf(troubled.garbage.filter(({ kind }) => kind === 'Secret'))),
     );
@@ -54,16 +55,6 @@ onCluster.concurrent('unattended', () => {
     expect(await healthy.existing()).toEqual(healthy.all);
     await runOutOfTime([...flags, ...NOW, '--grace=0'], ({ method }) => method === 'PATCH');
     expect([await healthy.existing(), await troubled.existing()]).toEqual([namesOf(healthy.used), troubled.all]);
-  });
-
-  test('a run with time for a fifth of the dry-run creates still deletes', async () => {
-    const scene = await sceneWithGarbage(cluster, { kinds: ['Secret'], size: 201, base: 'short-of-time' });
-    let creates = 0;
-    const isCreate = ({ method, resource }) => method === 'POST' && resource === 'secrets';
-    const report = await runOutOfTime([...scene.flags, ...NOW], (request) => isCreate(request) && ++creates > 40);
-    const deleted = named(report, 'deleted');
-    expect(deleted).not.toEqual([]);
-    expect(await scene.existing()).toEqual(scene.all.filter((name) => !deleted.includes(name)));
   });
 
   test("a run that takes another run's marks off says so", async () => {
@@ -86,11 +77,8 @@ onCluster.concurrent('unattended', () => {
 
   test('a Namespace that is pinned while a run is under way loses nothing', async () => {
     const scene = await sceneWithGarbage(cluster, { kinds: ['ConfigMap'] });
-    const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async ({ resource }) => {
-      // The run asks for its permissions between the plan and the re-check.
-      if (resource === 'selfsubjectaccessreviews')
-        await annotate(object('v1', 'Namespace', undefined, scene.namespace), { 'cfg-gc/keep': 'true' });
-    });
+    const pin = () => annotate(object('v1', 'Namespace', undefined, scene.namespace), { 'cfg-gc/keep': 'true' });
+    const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], before(afterPlan, pin));
     expect([named(report, 'skipped'), await scene.existing()]).toEqual([namesOf(scene.garbage), scene.all]);
   });
 });

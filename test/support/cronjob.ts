@@ -3,7 +3,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { startProxy } from '../../harness/fault-proxy.js';
-import { nameOf } from '../../harness/objects.ts';
+import { nameOf, object } from '../../harness/objects.ts';
 import { succeed, until } from '../../harness/processes.js';
 import { ROOT } from '../../harness/programs.js';
 import { asInPod } from './mounts.ts';
@@ -81,21 +81,44 @@ export async function startJob(driver, namespace, user) {
   await rotate();
   writeFileSync(join(accountFolder, 'ca.crt'), driver.plane.ca);
   writeFileSync(join(accountFolder, 'namespace'), namespace);
-  const [{ args, volumeMounts }] = pod.spec.containers;
-  const backups = volumeMounts.find(({ name }) => name === 'backups');
+  const [container] = pod.spec.containers;
+  const backups = container.volumeMounts.find(({ name }) => name === 'backups');
+  const terminationLog = driver.tempFile('');
+  const variables = container.env.map(({ name, value }) => [
+    name,
+    value.replace(container.terminationMessagePath, terminationLog),
+  ]);
   const command = [
     ...unpackImage(driver.tempFolder()),
-    ...args.map((arg) => (backups ? arg.replace(backups.mountPath, volume) : arg)),
+    ...container.args.map((arg) => (backups ? arg.replace(backups.mountPath, volume) : arg)),
   ];
 
   async function runJob(ahead, { flags = [], intercept } = {}) {
     const proxy = await proxyAhead(driver, ahead, intercept);
     const result = await asInPod(driver, { accountFolder, url: proxy.url }, [...command, ...flags], {
-      env: { HOME: '/nonexistent' },
+      env: { HOME: '/nonexistent', ...Object.fromEntries(variables) },
     }).finally(proxy.close);
     // The log is both streams.
     expect(result.stdout + result.stderr).toMatch(/^\{.*\}\n$/);
     return { ...result, ...JSON.parse(result.stdout) };
+  }
+
+  /** Reports the container's end as a kubelet would. The real controller then ends the Job. */
+  async function end(exitCode, reason = exitCode === 0 ? 'Completed' : 'Error') {
+    const { api } = driver;
+    await until('the pod to run', async () => (await api.get(pod)).status.phase === 'Running');
+    const terminated = { exitCode, reason, message: readFileSync(terminationLog, 'utf8') };
+    const { name, image } = container;
+    const status = {
+      phase: exitCode === 0 ? 'Succeeded' : 'Failed',
+      conditions: [{ type: 'Ready', status: 'False' }],
+      containerStatuses: [{ name, image, imageID: '', ready: false, restartCount: 0, state: { terminated } }],
+    };
+    await api.patch(pod, { status }, '/status');
+    await until('the Job to end', async () => {
+      const { conditions } = (await api.get(object('batch/v1', 'Job', namespace, job))).status;
+      return conditions?.some(({ type }) => type === 'Complete' || type === 'Failed');
+    });
   }
 
   async function may(verb, resource) {
@@ -104,5 +127,5 @@ export async function startJob(driver, namespace, user) {
     });
     return review.status.allowed;
   }
-  return { pod, runJob, rotate, volume, may };
+  return { job, pod, runJob, end, rotate, volume, may };
 }

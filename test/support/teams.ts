@@ -46,6 +46,12 @@ export async function createTeam(driver, namespace, backlog) {
       const [oldest] = await historyOf(api, web());
       await use(neededBy(oldest.spec.template.spec, namespace));
     },
+    /** Deletes a ConfigMap that only the oldest revision has. */
+    async breakRollback() {
+      const [oldest, ...newer] = (await historyOf(api, web())).map(({ spec }) => neededBy(spec.template.spec, namespace)[0]);
+      if (newer.some((each) => nameOf(each) === nameOf(oldest))) throw new Error('a newer revision has it too');
+      await api.remove(oldest);
+    },
     look: () => lookAt(api, namespace),
   };
 }
