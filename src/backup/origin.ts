@@ -1,8 +1,8 @@
 // Which cluster a backup in a folder is from. A CronJob knows the API server by another URL than the person who
 // restores, and two clusters can have one URL, as they do behind `kubectl proxy`.
 import { setMaxListeners } from 'node:events';
+import { coreResource } from '../cluster/api/list.ts';
 import { listIn, readNamespaces, type Coverage } from '../cluster/api/namespaces.ts';
-import { coreResource } from '../cluster/api/resources.ts';
 import type { Client, ClusterIdentity } from '../cluster/http/client.ts';
 import { unique } from '../util/collections.ts';
 import { stringAt, type JsonObject } from '../util/json.ts';
@@ -15,7 +15,7 @@ const LASTING_NAMESPACE = 'kube-system';
 const PATIENCE = 10_000;
 
 /** For the manifest of a run that deletes in these namespaces. */
-export async function describeCluster(
+export async function identifyCluster(
   client: Client,
   namespaces: readonly string[],
   signal: AbortSignal,

@@ -1,11 +1,10 @@
 import type { V1Ingress, V1PersistentVolumeSpec, V1PodSpec, V1ServiceAccount } from '@kubernetes/client-node';
-import { formatPath, type FieldPath } from '../model/field-path.ts';
 import { qualifiedKind, type ConfigKind, type GroupKind } from '../model/names.ts';
 import type { Reference, Referrer } from '../model/snapshot.ts';
-import { at, isObject, type JsonObject } from '../util/json.ts';
+import { at, formatPath, isObject, type FieldPath, type JsonObject } from '../util/json.ts';
 
 /** A path to a name, where `*` stands for every item or key, and the kind of object that it names. */
-export type FieldPattern = readonly [path: readonly string[], kind?: ConfigKind];
+type FieldPattern = readonly [path: readonly string[], kind?: ConfigKind];
 
 /** Every path from one of Kubernetes' own types to a string, so that the compiler finds a mistyped one. */
 type PathIn<T> = T extends string
@@ -54,7 +53,7 @@ const PERSISTENT_VOLUME_FIELDS: readonly FieldPattern[] = [
   ...CSI_STEPS.map((step) => secret<V1PersistentVolumeSpec>(`.csi.${step}SecretRef.name`)),
 ];
 
-export interface KnownKind {
+interface KnownKind {
   role?: Referrer['role'];
   podSpec?: readonly string[];
   fields?: readonly FieldPattern[];

@@ -1,10 +1,9 @@
-import { formatPath, type FieldPath } from '../model/field-path.ts';
 import type { Inventory } from '../tools/deployer.ts';
-import type { JsonObject } from '../util/json.ts';
+import { formatPath, type FieldPath, type JsonObject } from '../util/json.ts';
 import { Unpacker } from './encoded-data.ts';
 
 /** A run of name characters in which the name of a generated object may stand. */
-export interface PossibleMention {
+interface PossibleMention {
   text: string;
   field: string;
   /** What stands before the `/` of `ns/name` or the `_` of `ns_name`. It ends with the namespace. */

@@ -1,8 +1,7 @@
 // The one scan of a cluster. A run's first read and every later one are this function, with other sources or namespaces.
 import pMap from 'p-map';
-import type { Reducer } from '../cluster/api/list.ts';
+import { coreResource, resourceName, type Reducer, type Resource } from '../cluster/api/list.ts';
 import { NAMESPACE_RESOURCE } from '../cluster/api/namespaces.ts';
-import { coreResource, resourceName, type Resource } from '../cluster/api/resources.ts';
 import type { Client } from '../cluster/http/client.ts';
 import { MAX_IN_FLIGHT } from '../cluster/http/transport.ts';
 import {
@@ -12,13 +11,12 @@ import {
   isBuiltIn,
   namespacesOf,
   qualifiedKind,
-  type ConfigKind,
-  type Namespaces,
 } from '../model/names.ts';
+import type { ConfigKind, Namespaces } from '../model/names.ts';
 import type { Labels } from '../model/selector.ts';
 import type { Reading } from '../model/snapshot.ts';
-import type { Settings } from '../tools/sidecar.ts';
 import { isHelmRelease } from '../tools/markers.ts';
+import type { Settings } from '../tools/sidecar.ts';
 import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import { at, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
@@ -27,13 +25,13 @@ import { isInFocus, unlessBareHistory, type Focus } from './focus.ts';
 import { lengthOf } from './generated.ts';
 import { discoverSources, readSource, uncheckedIn, type DiscoveredSources, type SourceRead } from './read-source.ts';
 import { skippedBy, skippedSecrets, type Scope } from './scope.ts';
-import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong, type Config } from './snapshot-builder.ts';
 import { buildSnapshot, type ResolvedObject } from './snapshot.ts';
+import { configReader, generatedIn, labeledIn, searcherFor, settingsAmong, type Config } from './snapshot-builder.ts';
 import { isRequired, REQUIRED_SOURCES } from './sources.ts';
 
 export const CONFIG_SOURCES = CONFIG_KINDS.map(coreResource);
 
-export interface ScanRequest {
+interface ScanRequest {
   /** By default, every source that the cluster has. */
   sources?: readonly Resource[];
   /** Where the built-in kinds are read. Custom resources reach into other namespaces so often that they are read in all. */

@@ -1,16 +1,15 @@
-import type { DeclaredBuild } from '../model/deployment.ts';
 import { configKindOf, configNameOf, idOf, kindAndName, type ConfigName } from '../model/names.ts';
-import type { Generated, Reference, Referrer, Snapshot } from '../model/snapshot.ts';
+import type { DeclaredBuild, Generated, Reference, Referrer, Snapshot } from '../model/snapshot.ts';
 import { baseIdOf } from '../plan/families.ts';
 import { endingsOf, type Scheme } from '../plan/schemes.ts';
+import type { TypedName } from '../references/known-kinds.ts';
 import { NameIndex } from '../references/resolve.ts';
 import { summarize, type Summary } from '../references/summary.ts';
-import type { TypedName } from '../references/known-kinds.ts';
 import { unique } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import type { JsonObject } from '../util/json.ts';
 import { asGenerated } from './generated.ts';
-import { isSurelyNamespaced, placed } from './placement.ts';
+import { isSurelyNamespaced, placed } from './sources.ts';
 
 /** Manifests that are meant to be in the cluster, cut down like any other object. */
 export interface Declared {
@@ -19,7 +18,7 @@ export interface Declared {
   summaries: readonly Summary[];
 }
 
-export interface Placement {
+interface Placement {
   /** For an object that has none. */
   namespace: string;
   /** It is from `-n`, so an object may not have another. */

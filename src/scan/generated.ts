@@ -1,15 +1,14 @@
 import { markOf } from '../cluster/api/marks.ts';
-import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION } from '../model/metadata-keys.ts';
+import { CREATED_ANNOTATION, FIRST_VERSION_ANNOTATION, keepSettingsIn } from '../model/metadata.ts';
 import { groupKindOf, idOf, includesNamespace, type ConfigKind, type Namespaces } from '../model/names.ts';
 import { hasRequiredLabel, type Selector } from '../model/selector.ts';
 import type { Generated, Ownership } from '../model/snapshot.ts';
-import { keepSettingsIn } from '../model/keep-settings.ts';
 import type { Scheme } from '../plan/schemes.ts';
 import { copyingOf } from '../tools/copiers.ts';
 import { appsOf, protectedTypeOf, trackingOf } from '../tools/markers.ts';
 import { sum } from '../util/collections.ts';
 import { arrayAt, at, numberAt, objectAt, stringAt, stringMapAt, stringsAt, type JsonObject } from '../util/json.ts';
-import { parseTime } from '../util/units.ts';
+import { parseTime } from '../util/text.ts';
 
 /** What decides whether an object is generated, and whether that is verified. */
 export interface Recognition {
@@ -43,6 +42,7 @@ export function asGenerated(
       stringAt(metadata, 'resourceVersion') ?? String(numberAt(metadata, 'resourceVersion') ?? '');
     const tracking = trackingOf(kind, metadata);
     const copying = copyingOf(object);
+    const keysAt = (field: string): string[] => Object.keys(objectAt(object, field));
     const isProven = (): boolean => scheme.proves(kind, name, family, object);
     return {
       id: idOf({ kind, namespace, name }),
@@ -55,7 +55,7 @@ export function asGenerated(
       scheme: scheme.name,
       family,
       labels,
-      keys: ['data', 'binaryData', 'stringData'].flatMap((field) => Object.keys(objectAt(object, field))),
+      keys: keysAt('data').concat(keysAt('binaryData'), keysAt('stringData')),
       apps: appsOf(metadata, tracking),
       bytes: sizeOf(kind, object),
       totalBytes: METADATA_BYTES + lengthOf(object.data) + lengthOf(object.binaryData) + lengthOf(metadata.annotations),
@@ -81,8 +81,9 @@ export function asGenerated(
 function firstCreationOf(metadata: JsonObject, createdAt: number | undefined): number | undefined {
   const created = parseTime(at(metadata, 'annotations', CREATED_ANNOTATION)) ?? createdAt;
   if (created === undefined) return undefined;
-  const writes = arrayAt(metadata, 'managedFields').map((entry) => parseTime(at(entry, 'time')) ?? Infinity);
-  return writes.reduce((earliest, time) => Math.min(earliest, time), created);
+  const writes = arrayAt(metadata, 'managedFields').map((entry) => at(entry, 'time'));
+  const others = writes.filter((time) => time !== metadata.creationTimestamp);
+  return others.reduce<number>((earliest, time) => Math.min(earliest, parseTime(time) ?? Infinity), created);
 }
 
 function sizeOf(kind: ConfigKind, object: JsonObject): number {

@@ -1,28 +1,14 @@
 // Every origin of objects becomes a snapshot in the same three steps: `configReader` learns the names of the
 // ConfigMaps and Secrets, `searcherFor` looks for these names in every object, and `snapshot.ts` joins the results.
-import { BACKUP_TYPE } from '../model/metadata-keys.ts';
-import type { Tracking } from '../model/deployment.ts';
-import {
-  configNameOf,
-  idOf,
-  objectNameOf,
-  qualifiedKind,
-  type ConfigKind,
-  type ConfigName,
-  type GroupKind,
-  type ObjectName,
-} from '../model/names.ts';
+import { BACKUP_TYPE } from '../model/metadata.ts';
+import { configNameOf, idOf, objectNameOf, qualifiedKind } from '../model/names.ts';
+import type { ConfigKind, ConfigName, GroupKind, ObjectName } from '../model/names.ts';
 import { hasRequiredLabel, type Labels } from '../model/selector.ts';
-import { isSameVersion, type Generated, type Reference, type Referrer, type Snapshot } from '../model/snapshot.ts';
+import { isSameVersion } from '../model/snapshot.ts';
+import type { Generated, Reference, Referrer, Snapshot, Tracking } from '../model/snapshot.ts';
 import { endingsOf } from '../plan/schemes.ts';
-import {
-  danglingReferencesIn,
-  NameIndex,
-  sourceLabelsOf,
-  referencesIn,
-  sourcesOf,
-  type SourceLabel,
-} from '../references/resolve.ts';
+import { danglingReferencesIn, NameIndex, referencesIn, sourceLabelsOf, sourcesOf } from '../references/resolve.ts';
+import type { SourceLabel } from '../references/resolve.ts';
 import { summarize, type Summary } from '../references/summary.ts';
 import { settingsIn, type Settings } from '../tools/sidecar.ts';
 import { sharing } from '../util/collections.ts';
@@ -71,7 +57,7 @@ export function configReader(scope: Scope, earlier?: Snapshot): (kind: ConfigKin
     const generated = isUnchanged ? known : asGenerated(kind, object, scope, namesInBuild.has(name));
     if (generated) {
       generated.labels = sharedLabels(JSON.stringify(generated.labels), generated.labels);
-      generated.keys = sharedKeys(JSON.stringify(generated.keys), generated.keys);
+      generated.keys = sharedKeys(generated.keys.join(), generated.keys);
       generated.apps = sharedApps(JSON.stringify(generated.apps), generated.apps);
       generated.tracking &&= sharedTracking(JSON.stringify(generated.tracking), generated.tracking);
     }
@@ -92,7 +78,7 @@ export function configReader(scope: Scope, earlier?: Snapshot): (kind: ConfigKin
 }
 
 /** A search gives undefined for an object that has no bearing on a plan. */
-export interface Searcher {
+interface Searcher {
   search: (type: GroupKind, object: JsonObject) => ResolvedObject | undefined;
   searchConfig: (config: Config) => ResolvedObject | undefined;
   /** What the scope's declared manifests name. */

@@ -1,17 +1,16 @@
 // The last step of `snapshot-builder.ts`: joins what was found in each object.
-import type { Deployer } from '../model/deployment.ts';
-import { workloadOf } from '../model/history.ts';
+import { strongestOf, type KeepSettings } from '../model/metadata.ts';
 import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
-import {
-  referencesTo,
-  type Generated,
-  type LabelConsumer,
-  type Reference,
-  type Referrer,
-  type Snapshot,
-  type Unchecked,
+import { referencesTo, workloadOf } from '../model/snapshot.ts';
+import type {
+  Deployer,
+  Generated,
+  LabelConsumer,
+  Reference,
+  Referrer,
+  Snapshot,
+  Unchecked,
 } from '../model/snapshot.ts';
-import { strongestOf, type KeepSettings } from '../model/keep-settings.ts';
 import type { Details } from '../references/summary.ts';
 import { append, compareText, groupBy, unique } from '../util/collections.ts';
 
@@ -21,7 +20,7 @@ export interface ResolvedObject {
   references: readonly Reference[];
 }
 
-export interface SnapshotParts {
+interface SnapshotParts {
   now: number;
   generated: readonly Generated[];
   present: ReadonlySet<string>;

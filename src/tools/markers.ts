@@ -1,10 +1,9 @@
 // What the labels and annotations of outside tools say about an object. Any object may be of an odd shape.
-import type { Tracking } from '../model/deployment.ts';
 import type { ConfigKind } from '../model/names.ts';
 import type { Labels } from '../model/selector.ts';
-import type { ProtectedType, Referrer } from '../model/snapshot.ts';
+import type { ProtectedType, Referrer, Tracking } from '../model/snapshot.ts';
 import { at, stringAt, stringMapAt, type JsonObject } from '../util/json.ts';
-import { matchesWildcard } from '../util/wildcard.ts';
+import { matchesWildcard } from '../util/text.ts';
 import { argoClaimOn, INSTANCE_LABELS, NO_PRUNING, TRACKING_ID } from './argo-cd.ts';
 import { fluxClaimOn } from './flux.ts';
 
@@ -95,11 +94,14 @@ export function loadedLabelAmong(labels: Labels): string | undefined {
 
 /** Undefined for an object that says nothing to any tool. */
 export function trackingOf(kind: ConfigKind, metadata: JsonObject): Tracking | undefined {
-  const entries = [metadata.labels, metadata.annotations].flatMap((values) => Object.entries(stringMapAt(values)));
-  const isTracked = entries.some(
-    ([key, value]) => TRACKING_KEYS.has(key) || (key === MANAGED_BY && /^(helm|pulumi)$/i.test(value)),
-  );
-  const hasKeepMarker = entries.some(([key, value]) => KEEP_MARKERS.get(key)?.test(value));
+  let [isTracked, hasKeepMarker] = [false, false];
+  for (const values of [stringMapAt(metadata.labels), stringMapAt(metadata.annotations)]) {
+    for (const key in values) {
+      const value = values[key] ?? '';
+      isTracked ||= TRACKING_KEYS.has(key) || (key === MANAGED_BY && /^(helm|pulumi)$/i.test(value));
+      hasKeepMarker ||= KEEP_MARKERS.get(key)?.test(value) ?? false;
+    }
+  }
   if (!isTracked && !hasKeepMarker) return undefined;
   const claims = [argoClaimOn(kind, metadata), fluxClaimOn(metadata)].filter((claim) => claim !== undefined);
   return { isTracked, hasKeepMarker, claims };

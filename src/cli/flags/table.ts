@@ -1,10 +1,11 @@
-import { MANAGED_LABEL } from '../../model/metadata-keys.ts';
+import { MANAGED_LABEL } from '../../model/metadata.ts';
 import { parseSelector } from '../../model/selector.ts';
 import {
   always,
   asText,
   configKind,
   duration,
+  durationOrNone,
   everyValue,
   isOn,
   listOf,
@@ -15,13 +16,12 @@ import {
   pushgatewayUrl,
   requestTimeout,
   retentionTime,
-  durationOrNone,
   skippableSource,
   trimmableRule,
   userExtra,
   wholeNumber,
-  type FlagReader,
 } from './values.ts';
+import type { FlagReader } from './values.ts';
 
 export const COMMANDS = ['prune', 'explain', 'graph', 'check', 'restore', 'status'] as const;
 /** `prune` is what runs when no command is named. */
