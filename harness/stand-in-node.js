@@ -31,7 +31,7 @@ export async function startStandInNode(api) {
 
   /** True once there is nothing more to do for this version of the pod. */
   async function tend(pod) {
-    const { name, namespace, uid, deletionTimestamp } = pod.metadata;
+    const { name, namespace, uid, resourceVersion, deletionTimestamp } = pod.metadata;
     if (deletionTimestamp) return api.remove(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
     if (!pod.spec.nodeName) {
       const target = { kind: 'Node', name: NODE.metadata.name };
@@ -48,7 +48,7 @@ export async function startStandInNode(api) {
     const conditions = [
       { type: 'Ready', status: 'True', lastTransitionTime: new Date(Date.now() - 1000).toISOString() },
     ];
-    return api.patch(pod, { metadata: { uid }, status: { phase: 'Running', conditions } }, '/status');
+    return api.patch(pod, { metadata: { resourceVersion }, status: { phase: 'Running', conditions } }, '/status');
   }
 
   async function attempt(pod) {

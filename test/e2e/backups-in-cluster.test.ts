@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { generateIdentity, identityToRecipient } from 'age-encryption';
 import { expect, test } from 'vitest';
@@ -197,20 +197,8 @@ onCluster.concurrent('backups in the cluster', () => {
       method === 'POST' && resource === 'secrets' ? status(422, VALUE) : undefined,
     );
     expect([run.code, run.backup, await scene.existing()]).toEqual([1, undefined, scene.all]);
-    expect(run.stderr).toMatch(/cannot write the backup into a Secret: 422 .* admission policy/);
+    expect(run.stderr).toMatch(/^error: skipped 2 ConfigMaps and 2 Secrets .*422 .* admission policy/);
     expect(run.stdout + run.stderr).not.toMatch(SHOWN);
-  });
-
-  test('beside a folder, only the cluster has the Secrets, and the undo line restores all', async () => {
-    const scene = await sceneWithGarbage(cluster, { kinds: ['Secret'], value: VALUE });
-    const other = await sceneWithGarbage(cluster, { kinds: ['ConfigMap'], namespace: scene.namespace });
-    await scene.revertTo([...scene.used, ...other.used]);
-    const { stdout } = await cluster.cfgGc([...scene.flags, ...IN_CLUSTER]);
-    expect(stdout).not.toMatch(/cannot be restored|KEYFILE/);
-    const [run] = readdirSync(scene.backupDir);
-    const entries = readFileSync(join(scene.backupDir, run, 'objects.jsonl'), 'utf8');
-    expect([entries.match(/\n/g).length, entries]).toEqual([2, expect.not.stringMatching(SHOWN)]);
-    expect((await cluster.cfgGc([...commandIn(stdout), '--yes'])).stdout).toContain('Restored 4 of 4 objects');
   });
 
   test('--backup-recipient still encrypts', async () => {

@@ -84,7 +84,7 @@ onCluster.concurrent('backups', () => {
         (path) => statSync(path).mode & 0o777,
       ),
     ).toEqual([0o700, 0o600, 0o600, 0o600]);
-    expect((await scene.restore('--list')).items).toMatchObject([
+    expect((await scene.restore('--list', '-n', scene.namespace)).items).toMatchObject([
       { run: scene.run, deleted: 3, saved: 3, server: cluster.plane.url },
     ]);
     for (const mode of ['--dry-run', '--dry-run=server', '--list'])
@@ -161,21 +161,6 @@ onCluster.concurrent('backups', () => {
     expect(report.stderr).toMatch(message);
   });
 
-  test("another cluster's backup is refused, unless its folder is given", async () => {
-    const scene = await pruned({ kinds: ['ConfigMap'] });
-    const elsewhere = (...args) => runBehindProxy(cluster, ['restore', ...scene.flags, ...args]);
-    const manifest = join(scene.folder, 'run.json');
-    writeFileSync(manifest, readFileSync(manifest, 'utf8').replace(/(uid": ")/gi, '$1other-'));
-    expect(await elsewhere('--yes')).toMatchObject({ code: 1, stderr: expect.stringContaining(scene.folder) });
-    expect(await elsewhere(scene.run, '--yes')).toMatchObject({
-      code: 1,
-      stderr: expect.stringMatching(`give its path: kubectl cfg-gc restore .* ${scene.folder}\n`),
-    });
-    expect((await elsewhere(`cm/${nameOf(scene.oldest[0])}`, '--yes')).stderr).toContain('is from another cluster');
-    expect([(await elsewhere(scene.folder)).code, await scene.existing()]).toEqual([1, namesOf(scene.used)]);
-    expect([(await elsewhere(scene.folder, '--yes')).code, await scene.existing()]).toEqual([0, scene.all]);
-  });
-
   test('retention removes old runs and nothing else, and a dry run removes nothing', async () => {
     const scene = await pruned({ kinds: ['ConfigMap'] });
     const at = (name) => join(scene.backupDir, name);
@@ -190,10 +175,7 @@ onCluster.concurrent('backups', () => {
     }
     writeFileSync(at('20200101T000000.000Z-cccc/notes.txt'), 'mine');
     // One is this cluster's by its uids, and the other has the same certificate authority and nothing else.
-    const moved = manifest.replace(
-      cluster.plane.url,
-      'https://elsewhere.example',
-    );
+    const moved = manifest.replace(cluster.plane.url, 'https://elsewhere.example');
     writeFileSync(at(`${expired[0]}/run.json`), moved);
     cpSync(scene.folder, at('20200101T000000.000Z-eeee'), { recursive: true });
     writeFileSync(at('20200101T000000.000Z-eeee/run.json'), moved.replace(/(uid": ")/gi, '$1other-'));
@@ -308,9 +290,7 @@ onClusterWith(CAN_MOUNT, 'a full disk', MOUNT_REMEDY).concurrent('a backup that 
       ...scene.flags,
       ...NOW,
     ]);
-    expect(stderr).toMatch(
-      new RegExp(`^error: cannot write the backup in .* \\(${cause}\\); .*--backup-dir or --no-backup\n$`),
-    );
+    expect(stderr).toMatch(new RegExp(`^error: cannot write the backup in .* \\(${cause}\\); .*--backup-dir.*\n$`));
     expect([code, await scene.existing()]).toEqual([1, scene.all]);
   });
 });

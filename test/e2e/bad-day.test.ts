@@ -80,7 +80,9 @@ onCluster.concurrent('on a bad day', () => {
         own.api.create(object('networking.k8s.io/v1', 'Ingress', scene.namespace, 'web', { spec })),
         installKind(own.api, 'example.com/v1', 'Widget'),
       ]).then(() => sleep(500));
-    const report = await runBehindProxy(own, [...scene.flags, ...NOW, '--strict=false'], before(atDelete, change), { user: { token: 'alice-token' } });
+    const report = await runBehindProxy(own, [...scene.flags, ...NOW, '--strict=false'], before(atDelete, change), {
+      user: { token: 'alice-token' },
+    });
     expect([report.code, named(report, 'restored'), named(report, 'deleted').length]).toEqual([
       0,
       namesOf(scene.oldest),

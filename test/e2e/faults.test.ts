@@ -80,7 +80,11 @@ onCluster('faults', () => {
       const trials = steps.flatMap((step, index) => waysFor(step, index).map((way) => [step, way]));
 
       const check = async ([step, way]) => {
-        const { report, injected, staying, existing, marked, hasBackup, secretIsGone } = await runWithFault(own, step, way);
+        const { report, injected, staying, existing, marked, hasBackup, secretIsGone } = await runWithFault(
+          own,
+          step,
+          way,
+        );
         const trial = `${way} on ${step}: ${report.stderr}`;
         expect(injected, trial).toBe(true);
         expect(existing, trial).toEqual(expect.arrayContaining(staying));
@@ -178,9 +182,7 @@ onCluster.concurrent('lasting faults', () => {
     const report = await runBehindProxy(cluster, [...scene.flags, ...NOW], async (request) => {
       if (atDelete(request)) return void (await scene.revertTo(scene.oldest), (upAgainAt = Date.now() + 5000));
       if (Date.now() < upAgainAt) return status(503);
-      return atPutBack(request) && conflicts++ < 2
-        ? status(409, 'quota conflict')
-        : undefined;
+      return atPutBack(request) && conflicts++ < 2 ? status(409, 'quota conflict') : undefined;
     });
     expect([report.code, named(report, 'restored'), await scene.existing()]).toEqual([
       0,

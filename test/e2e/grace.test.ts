@@ -121,7 +121,7 @@ onCluster.concurrent('--grace', () => {
 
   test('who may not patch gets an error, and nothing changes', async () => {
     const scene = await sceneWithGarbage(own);
-    const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['list', 'create', 'delete'] }];
+    const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'create', 'delete'] }];
     await own.api.createAll([
       object('rbac.authorization.k8s.io/v1', 'ClusterRole', undefined, scene.namespace, { rules }),
       roleBinding(scene.namespace, scene.namespace, 'alice'),

@@ -71,90 +71,102 @@ onClusterWith(
     return report;
   }
 
-  test('drains a backlog whatever the nights bring, and status tells how it went', { timeout: month.nights * 60_000 }, async () => {
-    const teams = await pMap(month.backlogs, (backlog, index) => createTeam(own, `team-${index}`, backlog), {
-      concurrency: 8,
-    });
-    await own.kubectl(['apply', '-f', join(await releasedFiles(own), 'install.yaml')]);
-    await installFluxKinds(own, flux);
-    const grafana = await fluxApp(own, flux, load(recipeWith('fluxcd.io/prune: disabled')).spec);
-    const lookAtAll = () => pMap(teams, (team) => team.look(), { concurrency: 8 });
-    const unlucky = teams[1];
-    const deletedByNight = [];
-    let repair;
+  test(
+    'drains a backlog whatever the nights bring, and status tells how it went',
+    { timeout: month.nights * 60_000 },
+    async () => {
+      const teams = await pMap(month.backlogs, (backlog, index) => createTeam(own, `team-${index}`, backlog), {
+        concurrency: 8,
+      });
+      await own.kubectl(['apply', '-f', join(await releasedFiles(own), 'install.yaml')]);
+      await installFluxKinds(own, flux);
+      const grafana = await fluxApp(own, flux, load(recipeWith('fluxcd.io/prune: disabled')).spec);
+      const lookAtAll = () => pMap(teams, (team) => team.look(), { concurrency: 8 });
+      const unlucky = teams[1];
+      const deletedByNight = [];
+      let repair;
 
-    for (const number of range(1, month.nights)) {
-      const [isDead, timesOut] = [month.webhookIsDead.includes(number), month.timesOut.includes(number)];
-      if (isDead) repair ??= await breakWebhook(own.api, unlucky.namespace, ['CREATE', 'UPDATE', 'DELETE']);
-      else repair = await repair?.();
-      const isHealthy = (team) => !isDead || team !== unlucky;
-      if (number <= month.nights - 2) {
-        await pMap(teams, (team, index) => isHealthy(team) && workOn(team, number + index), { concurrency: 8 });
-        // The other generator is renamed on the third day.
-        await grafana.reconcile(generators(grafana.name, { dashboard: number, [number < 3 ? 'params' : 'settings']: 1 }));
+      for (const number of range(1, month.nights)) {
+        const [isDead, timesOut] = [month.webhookIsDead.includes(number), month.timesOut.includes(number)];
+        if (isDead) repair ??= await breakWebhook(own.api, unlucky.namespace, ['CREATE', 'UPDATE', 'DELETE']);
+        else repair = await repair?.();
+        const isHealthy = (team) => !isDead || team !== unlucky;
+        if (number <= month.nights - 2) {
+          await pMap(teams, (team, index) => isHealthy(team) && workOn(team, number + index), { concurrency: 8 });
+          // The other generator is renamed on the third day.
+          await grafana.reconcile(
+            generators(grafana.name, { dashboard: number, [number < 3 ? 'params' : 'settings']: 1 }),
+          );
+        }
+
+        const evening = await lookAtAll();
+        const { flags = [], intercept } = timesOut ? slowNight(month.timeout) : {};
+        const report = await runNight(number, { flags: ['--settle=0', ...flags], intercept });
+        const morning = await lookAtAll();
+
+        const errors = report.errors.map(({ message }) => message).join('\n');
+        if (timesOut) expect(errors).toContain('--timeout');
+        else if (isDead) expect(errors).toMatch(new RegExp(`${unlucky.namespace}\\b.*${WEBHOOK}`));
+        else expect(errors, `night ${number}`).toBe('');
+        expect(report.code).toBe(timesOut || isDead ? 1 : 0);
+
+        const status = await statusAfter(number);
+        const [cronJob] = status.cronJobs;
+        expect({ code: status.code, succeeded: cronJob.succeeded }, `night ${number}`).toEqual(
+          report.code === 0 ? { code: 0, succeeded: true } : { code: 2, succeeded: false },
+        );
+        expect(cronJob.message).toMatch(new RegExp(`^deleted ${named(report, 'deleted').length}\\b`));
+        if (report.code !== 0) expect(cronJob.message).toContain(timesOut ? '--timeout' : WEBHOOK);
+        deletedByNight.push(report.items.filter(({ outcome }) => outcome === 'deleted'));
+        const deletedThisWeek = deletedByNight.slice(-7).flat();
+
+        for (const [index, team] of teams.entries()) {
+          const [before, after, where] = [evening[index], morning[index], `night ${number}, ${team.namespace}`];
+          const due = before.garbage.filter((name) => before.marked.includes(name));
+          const gone = before.existing.filter((name) => !after.existing.includes(name));
+          const items = report.items.filter(({ namespace }) => namespace === team.namespace);
+          expect(after.missing, where).toEqual([]);
+          expect(due, where).toEqual(expect.arrayContaining(gone));
+          expect(named({ items }, 'deleted'), where).toEqual(gone);
+          expect(
+            status.items.find(({ namespace }) => namespace === team.namespace),
+            where,
+          ).toMatchObject({
+            versions: after.existing.length,
+            marked: after.marked.length,
+            deleted: deletedThisWeek.filter(({ namespace }) => namespace === team.namespace).length,
+            problems: [],
+          });
+          if (timesOut || !isHealthy(team)) continue;
+          // It has lost no night: it got its whole allowance, and the rest is marked for the next.
+          expect(gone.length, where).toBe(Math.min(due.length, NAMESPACE_LIMIT));
+          expect(after.marked, where).toEqual(after.garbage);
+        }
+        if (month === FULL) {
+          const left = morning.flatMap(({ garbage }) => garbage).length;
+          console.log(`night ${number}: exit ${report.code}, ${named(report, 'deleted').length} deleted, ${left} left`);
+        }
       }
 
-      const evening = await lookAtAll();
-      const { flags = [], intercept } = timesOut ? slowNight(month.timeout) : {};
-      const report = await runNight(number, { flags: ['--settle=0', ...flags], intercept });
-      const morning = await lookAtAll();
+      expect((await lookAtAll()).flatMap(({ garbage }) => garbage)).toEqual([]);
+      expect((await versionsIn(own.api, grafana.namespace)).ids).toEqual([
+        `dashboard@${month.nights - 2}`,
+        'settings@1',
+      ]);
 
-      const errors = report.errors.map(({ message }) => message).join('\n');
-      if (timesOut) expect(errors).toContain('--timeout');
-      else if (isDead) expect(errors).toMatch(new RegExp(`${unlucky.namespace}\\b.*${WEBHOOK}`));
-      else expect(errors, `night ${number}`).toBe('');
-      expect(report.code).toBe(timesOut || isDead ? 1 : 0);
+      await unlucky.breakRollback();
+      const { code, items } = await statusAfter(month.nights);
+      expect({ code, troubled: items.filter(({ problems }) => problems.length > 0) }).toMatchObject({
+        code: 2,
+        troubled: [{ namespace: unlucky.namespace, problems: [{ message: '1 rollback needs a missing ConfigMap' }] }],
+      });
 
-      const status = await statusAfter(number);
-      const [cronJob] = status.cronJobs;
-      expect({ code: status.code, succeeded: cronJob.succeeded }, `night ${number}`).toEqual(
-        report.code === 0 ? { code: 0, succeeded: true } : { code: 2, succeeded: false },
-      );
-      expect(cronJob.message).toMatch(new RegExp(`^deleted ${named(report, 'deleted').length}\\b`));
-      if (report.code !== 0) expect(cronJob.message).toContain(timesOut ? '--timeout' : WEBHOOK);
-      deletedByNight.push(report.items.filter(({ outcome }) => outcome === 'deleted'));
-      const deletedThisWeek = deletedByNight.slice(-7).flat();
-
-      for (const [index, team] of teams.entries()) {
-        const [before, after, where] = [evening[index], morning[index], `night ${number}, ${team.namespace}`];
-        const due = before.garbage.filter((name) => before.marked.includes(name));
-        const gone = before.existing.filter((name) => !after.existing.includes(name));
-        const items = report.items.filter(({ namespace }) => namespace === team.namespace);
-        expect(after.missing, where).toEqual([]);
-        expect(due, where).toEqual(expect.arrayContaining(gone));
-        expect(named({ items }, 'deleted'), where).toEqual(gone);
-        expect(status.items.find(({ namespace }) => namespace === team.namespace), where).toMatchObject({
-          versions: after.existing.length,
-          marked: after.marked.length,
-          deleted: deletedThisWeek.filter(({ namespace }) => namespace === team.namespace).length,
-          problems: [],
-        });
-        if (timesOut || !isHealthy(team)) continue;
-        // It has lost no night: it got its whole allowance, and the rest is marked for the next.
-        expect(gone.length, where).toBe(Math.min(due.length, NAMESPACE_LIMIT));
-        expect(after.marked, where).toEqual(after.garbage);
-      }
-      if (month === FULL) {
-        const left = morning.flatMap(({ garbage }) => garbage).length;
-        console.log(`night ${number}: exit ${report.code}, ${named(report, 'deleted').length} deleted, ${left} left`);
-      }
-    }
-
-    expect((await lookAtAll()).flatMap(({ garbage }) => garbage)).toEqual([]);
-    expect((await versionsIn(own.api, grafana.namespace)).ids).toEqual([`dashboard@${month.nights - 2}`, 'settings@1']);
-
-    await unlucky.breakRollback();
-    const { code, items } = await statusAfter(month.nights);
-    expect({ code, troubled: items.filter(({ problems }) => problems.length > 0) }).toMatchObject({
-      code: 2,
-      troubled: [{ namespace: unlucky.namespace, problems: [{ message: '1 rollback needs a missing ConfigMap' }] }],
-    });
-
-    // The first of the backlog, a Secret, can still be had back.
-    const secret = teams[0].backlog[1];
-    expect(await own.api.get(secret)).toBeUndefined();
-    const restore = ['restore', `secret/${nameOf(secret)}`, '-n', teams[0].namespace, '--yes'];
-    expect((await reportLater(own, night(month.nights), restore)).errors).toEqual([]);
-    expect((await own.api.get(secret)).data).toEqual(secret.data);
-  });
+      // The first of the backlog, a Secret, can still be had back.
+      const secret = teams[0].backlog[1];
+      expect(await own.api.get(secret)).toBeUndefined();
+      const restore = ['restore', `secret/${nameOf(secret)}`, '-n', teams[0].namespace, '--yes'];
+      expect((await reportLater(own, night(month.nights), restore)).errors).toEqual([]);
+      expect((await own.api.get(secret)).data).toEqual(secret.data);
+    },
+  );
 });

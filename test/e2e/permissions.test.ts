@@ -43,7 +43,11 @@ onCluster.concurrent('with limited rights', () => {
     const scene = await sceneWhereAliceHas('view');
     const preview = await scene.run(...PREVIEW);
     expect([preview.code, named(preview, 'delete')]).toEqual([0, namesOf(scene.garbage.slice(0, 2))]);
-    expect(preview.unchecked).toContainEqual({ source: 'secrets', message: 'listing it is forbidden', forbidden: true });
+    expect(preview.unchecked).toContainEqual({
+      source: 'secrets',
+      message: 'listing it is forbidden',
+      forbidden: true,
+    });
     expect(preview.stderr).toMatch(/may not read other namespaces, Secrets, .*A real run would stop/);
 
     expect(await scene.run(...PREVIEW, '--kinds=secrets')).toMatchObject({
@@ -87,37 +91,40 @@ onCluster.concurrent('with limited rights', () => {
   });
 });
 
-onClusterWith(HAS_TERMINAL, 'a terminal', TERMINAL_REMEDY).concurrent("the README's command, as a namespace's admin", () => {
-  // The shared cluster has more custom kinds than a message names.
-  const own = ownCluster({});
-  beforeAll(() => installKind(own.api, 'keda.sh/v1alpha1', 'ScaledJob'));
+onClusterWith(HAS_TERMINAL, 'a terminal', TERMINAL_REMEDY).concurrent(
+  "the README's command, as a namespace's admin",
+  () => {
+    // The shared cluster has more custom kinds than a message names.
+    const own = ownCluster({});
+    beforeAll(() => installKind(own.api, 'keda.sh/v1alpha1', 'ScaledJob'));
 
-  async function appliedTwice() {
-    const namespace = await own.namespace();
-    const app = kustomizeApp(own, namespace, { web: 'Deployment' }, { limit: 0, secrets: true, labels: {} });
-    for (const version of [1, 2]) await app.rollOut(version);
-    return { app, args: ['-k', app.folder, '--min-age=0'], asAlice: await own.grant('alice', 'admin', namespace) };
-  }
+    async function appliedTwice() {
+      const namespace = await own.namespace();
+      const app = kustomizeApp(own, namespace, { web: 'Deployment' }, { limit: 0, secrets: true, labels: {} });
+      for (const version of [1, 2]) await app.rollOut(version);
+      return { app, args: ['-k', app.folder, '--min-age=0'], asAlice: await own.grant('alice', 'admin', namespace) };
+    }
 
-  test('stops in a script, names the kind that it may not read, and cleans up with the flag that it names', async () => {
-    const { app, args, asAlice } = await appliedTwice();
-    const stopped = await own.cfgGc([...args, '--yes'], asAlice);
-    expect({ code: stopped.code, versions: await app.versions() }).toEqual({ code: 1, versions: [1, 2] });
-    expect(stopped.stderr).toMatch(/^error: nothing was changed: .*scaledjobs\.keda\.sh.*--strict=false[^\n]*\n$/);
+    test('stops in a script, names the kind that it may not read, and cleans up with the flag that it names', async () => {
+      const { app, args, asAlice } = await appliedTwice();
+      const stopped = await own.cfgGc([...args, '--yes'], asAlice);
+      expect({ code: stopped.code, versions: await app.versions() }).toEqual({ code: 1, versions: [1, 2] });
+      expect(stopped.stderr).toMatch(/^error: nothing was changed: .*scaledjobs\.keda\.sh.*--strict=false[^\n]*\n$/);
 
-    const { code } = await own.cfgGc([...args, '--yes', '--settle=0', '--strict=false'], asAlice);
-    expect({ code, versions: await app.versions() }).toEqual({ code: 0, versions: [2] });
-  });
+      const { code } = await own.cfgGc([...args, '--yes', '--settle=0', '--strict=false'], asAlice);
+      expect({ code, versions: await app.versions() }).toEqual({ code: 0, versions: [2] });
+    });
 
-  test('asks at a terminal, where the default is no', async () => {
-    const { app, args, asAlice } = await appliedTwice();
-    const line = shellLine(['kubectl', 'cfg-gc', ...args, '--settle=0']);
-    const declined = await onTerminal(own, line, { 'Go on regardless': '\n' }, asAlice.env);
-    expect(declined.stdout).toContain('scaledjobs.keda.sh');
-    expect({ code: declined.code, versions: await app.versions() }).toEqual({ code: 0, versions: [1, 2] });
+    test('asks at a terminal, where the default is no', async () => {
+      const { app, args, asAlice } = await appliedTwice();
+      const line = shellLine(['kubectl', 'cfg-gc', ...args, '--settle=0']);
+      const declined = await onTerminal(own, line, { 'Go on regardless': '\n' }, asAlice.env);
+      expect(declined.stdout).toContain('scaledjobs.keda.sh');
+      expect({ code: declined.code, versions: await app.versions() }).toEqual({ code: 0, versions: [1, 2] });
 
-    const answers = { 'Go on regardless': 'y\n', 'Delete 1 ConfigMap and 1 Secret': 'y\n' };
-    const { code } = await onTerminal(own, line, answers, asAlice.env);
-    expect({ code, versions: await app.versions() }).toEqual({ code: 0, versions: [2] });
-  });
-});
+      const answers = { 'Go on regardless': 'y\n', 'Delete 1 ConfigMap and 1 Secret': 'y\n' };
+      const { code } = await onTerminal(own, line, answers, asAlice.env);
+      expect({ code, versions: await app.versions() }).toEqual({ code: 0, versions: [2] });
+    });
+  },
+);

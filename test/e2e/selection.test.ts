@@ -125,7 +125,14 @@ onCluster.concurrent('selection and output', () => {
         resource === 'secrets' && url.includes('continue=') && expired++ === 1 ? status(410) : undefined,
     );
     expect(paged.items).toEqual(whole.items);
-    expect(paged.proxy.requests.filter(({ url }) => url.endsWith('/secrets?limit=1'))).toHaveLength(2);
+    const pages = paged.proxy.requests.filter(({ resource }) => resource === 'secrets');
+    // The third page is refused, so the list starts over.
+    expect(pages.slice(0, 4).map(({ url }) => (url.includes('continue=') ? 'next' : 'first'))).toEqual([
+      'first',
+      'next',
+      'next',
+      'first',
+    ]);
   });
 
   test("age is taken from the server's clock", async () => {

@@ -1,16 +1,22 @@
 // The month of nights has `status` after each run. These are the users who see less, and the trouble that stays.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { named, NOW } from '../../harness/driver.js';
 import { config, namesOf, object } from '../../harness/objects.ts';
 import { succeed, until } from '../../harness/processes.js';
+import { ROOT } from '../../harness/programs.js';
 import { requireOf } from '../support/admission.ts';
 import { lacksAdmissionPolicies, onClusterWith, ownCluster } from '../support/cluster.ts';
 import { night, overlay, releasedFiles, startJob } from '../support/cronjob.ts';
 import { CAN_MOUNT, MOUNT_REMEDY } from '../support/mounts.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 
-onClusterWith(CAN_MOUNT, "a pod's paths", MOUNT_REMEDY)('status, and the night', () => {
+onClusterWith(
+  CAN_MOUNT,
+  "a pod's paths",
+  MOUNT_REMEDY,
+)('status, and the night', () => {
   const own = ownCluster({});
   const sceneIn = async (name) => sceneWithGarbage(own, { namespace: await own.namespace(name), base: name });
 
@@ -77,7 +83,10 @@ onClusterWith(CAN_MOUNT, "a pod's paths", MOUNT_REMEDY)('status, and the night',
       const held = { metadata: { finalizers: ['example.com/hold'] } };
       for (const each of [...stuck.garbage, ...stuck.used]) await own.api.patch(each, held);
       await own.api.remove(object('v1', 'Namespace', undefined, stuck.namespace));
-      await until('its workload to go', async () => (await own.api.list('apps/v1', 'Deployment', 'stuck')).length === 0);
+      await until(
+        'its workload to go',
+        async () => (await own.api.list('apps/v1', 'Deployment', 'stuck')).length === 0,
+      );
 
       const { runJob, end } = await startJob(own, 'cfg-gc');
       for (const number of [1, 2])
@@ -89,27 +98,67 @@ onClusterWith(CAN_MOUNT, "a pod's paths", MOUNT_REMEDY)('status, and the night',
       expect(items.map(({ namespace }) => namespace)).toEqual(['healthy', 'shop']);
     });
 
-    test.skipIf(lacksAdmissionPolicies())('where a policy refuses marks, the error has a command that works', async () => {
-      const scene = await sceneIn('frozen');
-      const probe = await own.api.create(config('ConfigMap', 'frozen', 'probe', { labels: {} }));
-      await requireOf(own.api, 'frozen', 'configmaps', 'UPDATE', 'false');
-      await until('the policy', () => own.api.patch(probe, {}).then(() => false, ({ status }) => status === 422));
-      await own.api.remove(probe);
+    test.skipIf(lacksAdmissionPolicies())(
+      'where a policy refuses marks, the error has a command that works',
+      async () => {
+        const scene = await sceneIn('frozen');
+        const probe = await own.api.create(config('ConfigMap', 'frozen', 'probe', { labels: {} }));
+        await requireOf(own.api, 'frozen', 'configmaps', 'UPDATE', 'false');
+        await until('the policy', () =>
+          own.api.patch(probe, {}).then(
+            () => false,
+            ({ status }) => status === 422,
+          ),
+        );
+        await own.api.remove(probe);
 
-      const tried = await own.cfgGc(['-n', 'frozen', '--dry-run=server', '--min-age=0', '--grace=20h']);
-      expect(tried).toMatchObject({ code: 1, stderr: expect.stringMatching(/cannot mark ConfigMap.* in frozen/) });
-      expect(JSON.stringify(await own.api.configs('frozen'))).not.toContain('unused-since');
+        const tried = await own.cfgGc(['-n', 'frozen', '--dry-run=server', '--min-age=0', '--grace=20h']);
+        expect(tried).toMatchObject({ code: 1, stderr: expect.stringMatching(/cannot mark ConfigMap.* in frozen/) });
+        expect(JSON.stringify(await own.api.configs('frozen'))).not.toContain('unused-since');
 
+        const { runJob } = await startJob(own, 'cfg-gc');
+        const report = await runJob(night(1), { flags: ['--settle=0'] });
+        expect({ code: report.code, failed: named(report, 'failed'), errors: report.errors }).toEqual({
+          code: 1,
+          failed: namesOf(scene.garbage.filter(({ kind }) => kind === 'ConfigMap')),
+          errors: [{ message: expect.stringMatching(/^cannot mark ConfigMap.* in frozen/) }],
+        });
+        // The night's clock was put forward, and this one is not.
+        await succeed(own.runPrinted(report.errors[0].message, '--yes --min-age=0'));
+        expect(await scene.existing()).toEqual(namesOf(scene.used));
+      },
+    );
+
+    test("the manual's steps for uninstalling leave no backup, no mark and none of its objects", async () => {
+      const scene = await sceneIn('last');
       const { runJob } = await startJob(own, 'cfg-gc');
-      const report = await runJob(night(1), { flags: ['--settle=0'] });
-      expect({ code: report.code, failed: named(report, 'failed'), errors: report.errors }).toEqual({
-        code: 1,
-        failed: namesOf(scene.garbage.filter(({ kind }) => kind === 'ConfigMap')),
-        errors: [{ message: expect.stringMatching(/^cannot mark ConfigMap.* in frozen/) }],
+      await runJob(night(1), { flags: ['--settle=0'] });
+      await own.kubectl(['cfg-gc', '-n', scene.namespace, ...NOW, '--kinds=secrets']);
+      const traces = async () => {
+        const everything = await own.kubectl([
+          'get',
+          'configmaps,secrets',
+          '-A',
+          '-o',
+          'json',
+          '--show-managed-fields',
+        ]);
+        return ['cfg-gc/backup', 'cfg-gc/unused-since'].filter((text) => everything.includes(text));
+      };
+      expect(await traces()).toHaveLength(2);
+      const before = await scene.existing();
+
+      const [, section] = /^## Uninstall\n(.*?)(?=^## |$(?!\n))/ms.exec(
+        readFileSync(join(ROOT, 'docs/cronjob.md'), 'utf8'),
+      );
+      for (const [, steps] of section.matchAll(/^```sh\n(.*?)^```/gms)) await succeed(own.start('sh', ['-ec', steps]));
+
+      const installed = await own.kubectl(['get', '-f', join(release, 'install.yaml'), '--ignore-not-found']);
+      expect({ installed, traces: await traces(), existing: await scene.existing() }).toEqual({
+        installed: '',
+        traces: [],
+        existing: before,
       });
-      // The night's clock was put forward, and this one is not.
-      await succeed(own.runPrinted(report.errors[0].message, '--yes --min-age=0'));
-      expect(await scene.existing()).toEqual(namesOf(scene.used));
     });
   });
 });

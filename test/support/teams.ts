@@ -48,7 +48,9 @@ export async function createTeam(driver, namespace, backlog) {
     },
     /** Deletes a ConfigMap that only the oldest revision has. */
     async breakRollback() {
-      const [oldest, ...newer] = (await historyOf(api, web())).map(({ spec }) => neededBy(spec.template.spec, namespace)[0]);
+      const [oldest, ...newer] = (await historyOf(api, web())).map(
+        ({ spec }) => neededBy(spec.template.spec, namespace)[0],
+      );
       if (newer.some((each) => nameOf(each) === nameOf(oldest))) throw new Error('a newer revision has it too');
       await api.remove(oldest);
     },
