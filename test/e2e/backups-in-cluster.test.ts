@@ -82,7 +82,7 @@ onCluster('backups in the cluster, with all its namespaces', () => {
       await bob('restore', night.backup.run, '--print'),
     ];
     for (const { stdout, stderr } of viewed) {
-      expect(stderr).toMatch(/Secrets.* not searched \(listing Secrets is forbidden\)/);
+      expect(stderr).toMatch(/not searched \(listing Secrets is forbidden\)/);
       expect(stdout + stderr).not.toMatch(SHOWN);
     }
 

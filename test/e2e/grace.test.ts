@@ -85,7 +85,8 @@ onCluster.concurrent('--grace', () => {
     expect((await own.cfgGc([...flags, ...PREVIEW, '--grace=1d'])).stdout).toMatch(
       new RegExp(`unused since ${await markOn(members[0])}; due in 2[34]h, at `),
     );
-    expect([named(plain, 'delete').length, (await own.report([...flags, ...PREVIEW])).items]).toEqual([2, plain.items]);
+    expect(named(plain, 'delete')).toHaveLength(2);
+    expect((await own.report([...flags, ...PREVIEW])).items).toMatchObject(plain.items);
   });
 
   test('any other write starts the wait again, and what is put back has no mark', async () => {

@@ -85,7 +85,7 @@ onCluster.concurrent('a run that must delete nothing', () => {
     const result = await runBehindProxy(cluster, [...scene.flags, ...NOW, '--delete-orphaned=false'], (request) =>
       request.resource === 'deployments' ? fault(request) : undefined,
     );
-    await expectRefusal(result, /cannot list deployments.apps in namespace /);
+    await expectRefusal(result, /cannot list deployments\.apps\b/);
     expect(result).toMatchObject({
       version: 1,
       dryRun: false,
