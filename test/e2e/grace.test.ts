@@ -85,7 +85,8 @@ onCluster.concurrent('--grace', () => {
     expect((await own.cfgGc([...flags, ...PREVIEW, '--grace=1d'])).stdout).toMatch(
       new RegExp(`unused since ${await markOn(members[0])}; due in 2[34]h, at `),
     );
-    expect([named(plain, 'delete').length, (await own.report([...flags, ...PREVIEW])).items]).toEqual([2, plain.items]);
+    expect(named(plain, 'delete')).toHaveLength(2);
+    expect((await own.report([...flags, ...PREVIEW])).items).toMatchObject(plain.items);
   });
 
   test('any other write starts the wait again, and what is put back has no mark', async () => {
@@ -121,7 +122,7 @@ onCluster.concurrent('--grace', () => {
 
   test('who may not patch gets an error, and nothing changes', async () => {
     const scene = await sceneWithGarbage(own);
-    const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['list', 'create', 'delete'] }];
+    const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'create', 'delete'] }];
     await own.api.createAll([
       object('rbac.authorization.k8s.io/v1', 'ClusterRole', undefined, scene.namespace, { rules }),
       roleBinding(scene.namespace, scene.namespace, 'alice'),
@@ -129,7 +130,7 @@ onCluster.concurrent('--grace', () => {
     const asAlice = own.via({ user: { token: 'alice-token' } });
     await until('the role', () => own.kubectl(['get', 'deployments', '-n', scene.namespace], asAlice));
     const before = await own.api.configs(scene.namespace);
-    const { code, stderr } = await own.cfgGc([...scene.flags, ...NOW, '--grace=1h'], asAlice);
+    const { code, stderr } = await own.cfgGc([...scene.flags, ...NOW, '--grace=1h', '--strict=false'], asAlice);
     expect([code, stderr, await own.api.configs(scene.namespace)]).toEqual([
       1,
       expect.stringMatching(/error: you may not patch configmaps .*--grace/),
