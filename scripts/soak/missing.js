@@ -1,7 +1,7 @@
 // Which objects were missing while a pod, a template or history named them.
 import { createInterface } from 'node:readline';
 import { pathOf } from '../../harness/api.js';
-import { nameOf, object } from '../../harness/objects.ts';
+import { config, nameOf, object } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
 import { neededBy } from '../../harness/stand-in-node.js';
 
@@ -11,16 +11,33 @@ const CONFIG_KINDS = ['ConfigMap', 'Secret'];
 const namesIn = (each) =>
   neededBy(each.kind === 'Pod' ? each.spec : (each.data ?? each).spec.template.spec).map(nameOf);
 
-/** Right now. Templates are read before the objects, so a rollout in between is no finding. */
+/** Leaves out the Secrets that hold backups. */
+function listOf(apiVersion, kind, namespace) {
+  const selector = CONFIG_KINDS.includes(kind) ? 'cfg-gc/managed' : '';
+  return `${pathOf(object(apiVersion, kind, namespace))}?labelSelector=${selector}`;
+}
+
+/** The rest is history, which only a rollback needs. */
+const startsPods = ({ kind, spec, metadata }) =>
+  kind === 'ReplicaSet' ? spec.replicas > 0 : kind !== 'ControllerRevision' && !metadata.deletionTimestamp;
+
+/**
+ * Right now. `missing` tells for each name who needs it: `pods` or `rollback`.
+ * What names the objects is read before them, so a rollout in between is no finding.
+ */
 export async function sample(api, namespace) {
-  const named = new Set();
-  for (const kind of TEMPLATE_KINDS) {
-    for (const each of await api.list('apps/v1', kind, namespace)) for (const name of namesIn(each)) named.add(name);
-  }
-  const existing = await api.names(namespace);
+  const users = await Promise.all([
+    ...TEMPLATE_KINDS.map((kind) => api.list('apps/v1', kind, namespace)),
+    api.list('v1', 'Pod', namespace),
+  ]);
+  const named = new Set(users.flat().flatMap(namesIn));
+  const neededByPods = new Set(users.flat().filter(startsPods).flatMap(namesIn));
+  const lists = await Promise.all(CONFIG_KINDS.map((kind) => api.request('GET', listOf('v1', kind, namespace))));
+  const existing = lists.flatMap(({ items }) => items.map(nameOf));
+  const absent = [...named].filter((name) => !existing.includes(name));
   return {
     existing,
-    missing: [...named].filter((name) => !existing.includes(name)),
+    missing: new Map(absent.map((name) => [name, neededByPods.has(name) ? 'pods' : 'rollback'])),
     unnamed: existing.filter((name) => !named.has(name)),
   };
 }
@@ -32,12 +49,12 @@ export async function watchForMissing(api, namespace) {
   let isOver = false;
   let failure;
   const watch = async (apiVersion, kind) => {
-    const path = pathOf(object(apiVersion, kind, namespace));
+    const path = listOf(apiVersion, kind, namespace);
     let version = (await api.request('GET', path)).metadata.resourceVersion;
     const follow = async () => {
       // The server ends a watch now and then.
       while (!isOver) {
-        const input = await api.open('GET', `${path}?watch=true&resourceVersion=${version}`);
+        const input = await api.open('GET', `${path}&watch=true&resourceVersion=${version}`);
         streams.add(input);
         for await (const line of createInterface({ input })) {
           const { type, object: changed } = JSON.parse(line);
@@ -57,7 +74,7 @@ export async function watchForMissing(api, namespace) {
   ]);
 
   return async () => {
-    const last = await api.create(object('v1', 'ConfigMap', namespace, 'end-of-the-watch'));
+    const last = await api.create(config('ConfigMap', namespace, 'end-of-the-watch'));
     await until('the watches to catch up', () => failure || changes.some(({ name }) => name === nameOf(last)));
     isOver = true;
     for (const stream of streams) stream.destroy();

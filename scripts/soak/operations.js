@@ -14,8 +14,8 @@ export function randomOperations({ seed, amount, longestGap }) {
   return fc.sample(fc.noBias(operation), { seed, numRuns: amount });
 }
 
-/** One workload's operations, one after another. `done` counts them by type. */
-export async function operate(driver, namespace, { kind, name, limit }, operations, done) {
+/** One workload's operations, one after another. `done` counts them by type, and `isHeld` makes the next one wait. */
+export async function operate(driver, namespace, { kind, name, limit }, operations, { done, isHeld }) {
   const { api } = driver;
   const state = { newest: 0, replicas: 1 };
   const manifest = (uses = []) => workload(kind, namespace, name, podSpec(uses), { limit, replicas: state.replicas });
@@ -29,6 +29,7 @@ export async function operate(driver, namespace, { kind, name, limit }, operatio
   };
   await apply(++state.newest, 0);
   for (const { type, pick, gap } of operations) {
+    while (isHeld(name)) await sleep(200);
     const revisions = type === 'undo' ? (await historyOf(api, manifest())).slice(0, -1) : [];
     let performed = type;
     if (type === 'revert') {

@@ -5,15 +5,20 @@ import { runBehindProxy } from '../../harness/fault-proxy.js';
 import { range } from '../../harness/objects.ts';
 import { sample, watchForMissing } from './missing.js';
 import { operate, randomOperations } from './operations.js';
+import { followRepairs } from './repairs.js';
 
 const GRACE_SECONDS = 10;
 
-/** With `isHarsh`, applies outlast `--settle`, collectors are killed, and an object may not be missing even briefly. */
+/** Applies outlast `--settle`, and runs are killed, so that putting back is not enough. */
+const HARSH = { longestGap: 2000, hasKills: true };
+
+/** `promise` is a key of what `soak` finds, which must stay empty. `no-backup` and `unprotected` are meant to fail. */
 export const MODES = {
-  settle: { flags: ['--settle=3s'], longestGap: 600 },
-  unprotected: { flags: ['--settle=none'], longestGap: 600, hasStaleReads: true },
-  grace: { flags: ['--settle=500ms', `--grace=${GRACE_SECONDS}s`], longestGap: 2000, isHarsh: true },
-  'no-grace': { flags: ['--settle=500ms'], longestGap: 2000, isHarsh: true },
+  default: { ...HARSH, flags: ['--settle=500ms'], promise: 'notRepaired' },
+  'no-backup': { ...HARSH, flags: ['--settle=500ms', '--no-backup'], promise: 'notRepaired' },
+  grace: { ...HARSH, flags: ['--settle=500ms', `--grace=${GRACE_SECONDS}s`], promise: 'missingAtAnyMoment' },
+  settle: { longestGap: 600, flags: ['--settle=3s'], promise: 'missingAfterRun' },
+  unprotected: { longestGap: 600, hasStaleReads: true, flags: ['--settle=none'], promise: 'missingAfterRun' },
 };
 
 /** Answers each read as the first time, so that the re-check learns nothing. */
@@ -25,8 +30,7 @@ function withStaleReads() {
 
 /** The write still reaches the server. */
 function killedAtWrite(number) {
-  return ({ method }, child) =>
-    void ((method === 'PATCH' || method === 'DELETE') && --number === 0 && child.kill('SIGKILL'));
+  return ({ method }, child) => void (method !== 'GET' && --number === 0 && child.kill('SIGKILL'));
 }
 
 /** A longer soak has more workloads, so that it ends within minutes. */
@@ -38,13 +42,13 @@ function workloadsFor(operations) {
   );
 }
 
-export async function soak(driver, { seed, operations, mode }) {
-  const { flags, longestGap, hasStaleReads, isHarsh } = MODES[mode];
+export async function soak(driver, { seed, operations, mode, log = () => {} }) {
+  const { flags, longestGap, hasStaleReads, hasKills, promise } = MODES[mode];
   const namespace = await driver.namespace();
-  const endWatch = isHarsh && (await watchForMissing(driver.api, namespace));
+  const endWatch = await watchForMissing(driver.api, namespace);
+  const repairs = followRepairs(driver, namespace, log);
   const outcomes = { deleted: 0, skipped: 0, restored: 0, marked: 0, unmarked: 0 };
   const result = { operations: {}, runs: 0, killedRuns: 0, failedRuns: 0 };
-  const broken = new Set();
   const collect = async (intercept) => {
     const report = await runBehindProxy(
       driver,
@@ -52,11 +56,14 @@ export async function soak(driver, { seed, operations, mode }) {
       intercept,
     );
     result.runs++;
+    await repairs.afterRun(report);
+    if (result.runs % 25 === 0) log(`${result.runs} runs, after ${JSON.stringify(result.operations)}`);
     if (report.signal) return void result.killedRuns++;
-    if (report.code !== 0) result.failedRuns++;
+    if (report.code !== 0) {
+      result.failedRuns++;
+      log(`A run exited ${report.code}:\n${report.stderr}`);
+    }
     for (const outcome of Object.keys(outcomes)) outcomes[outcome] += named(report, outcome).length;
-    // After each run, since a later apply would create a lost object again and hide the fault.
-    if (!isHarsh) for (const name of (await sample(driver.api, namespace)).missing) broken.add(name);
     return report;
   };
 
@@ -65,33 +72,38 @@ export async function soak(driver, { seed, operations, mode }) {
   const amount = Math.ceil(operations / workloads.length);
   const work = Promise.all(
     workloads.map((each, index) =>
-      operate(
-        driver,
-        namespace,
-        each,
-        randomOperations({ seed: seed * 100 + index, amount, longestGap }),
-        result.operations,
-      ),
+      operate(driver, namespace, each, randomOperations({ seed: seed * 100 + index, amount, longestGap }), {
+        done: result.operations,
+        // A later apply could create a lost object again, and hide the fault.
+        isHeld: (workload) => repairs.awaited().some((name) => name.startsWith(`${workload}-`)),
+      }),
     ),
   ).finally(() => (busy = false));
   work.catch(() => {});
-  while (busy) {
-    const isKilled = isHarsh && result.runs % 3 === 2;
-    await collect(isKilled ? killedAtWrite(1 + (result.runs % 20)) : hasStaleReads ? withStaleReads() : undefined);
-  }
+  // A run's first writes are its backup, and the rest are marks and deletes.
+  const kill = () => killedAtWrite(1 + ((result.runs * 7) % (workloads.length + 1)));
+  while (busy) await collect(hasKills && result.runs % 3 === 2 ? kill() : hasStaleReads ? withStaleReads() : undefined);
   await work;
 
   // The controllers may still be trimming.
   for (let tries = 0; tries < 10; tries++) {
     const { items } = await collect();
     if (items.some(({ reasons }) => reasons[0].code === 'grace')) await sleep(GRACE_SECONDS * 1000);
-    else if (!items.some(({ action }) => action === 'delete')) break;
+    else if (!items.some(({ action }) => action === 'delete') && repairs.awaited().length === 0) break;
   }
   const { existing, unnamed } = await sample(driver.api, namespace);
+  const found = {
+    missingAtAnyMoment: await endWatch(),
+    missingAfterRun: repairs.missingAfterRun,
+    notRepaired: [...repairs.notRepaired, ...repairs.awaited()],
+  };
   return {
     ...result,
     ...outcomes,
-    broken: endWatch ? await endWatch() : [...broken],
+    missingAtAnyMoment: found.missingAtAnyMoment.length,
+    missingAfterRun: found.missingAfterRun.length,
+    afterNextRun: repairs.counts,
+    broken: found[promise],
     left: existing.length,
     unnamedLeft: unnamed.length,
     // Each family's newest member stays even if nothing names it, and a pod that cannot be replaced yet keeps its own.

@@ -5,8 +5,8 @@ import { onCluster, ownCluster } from '../support/cluster.ts';
 onCluster.concurrent('a short soak', () => {
   const own = ownCluster({});
 
-  test.for(['settle', 'grace'])(
-    'in the mode %s leaves nothing naming a missing object, and the garbage goes',
+  test.for(['default', 'settle', 'grace'])(
+    'in the mode %s leaves no object missing for longer than promised, and the garbage goes',
     async (mode) => {
       const result = await soak(own, { seed: 1, operations: 72, mode });
       expect(result).toMatchObject({ broken: [], failedRuns: 0 });
