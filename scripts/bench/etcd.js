@@ -1,13 +1,38 @@
-// A control plane whose Pods have an etcd of their own, so that copies of a Pod can be written straight into it.
-// Through the API server each Pod takes two requests, which is many times slower.
+// An etcd of its own for the kinds that the benchmark needs many of, so that copies can be written straight into it.
+// Through the API server, filling a cluster takes many times longer than measuring it.
 import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pMap from 'p-map';
 import { base64 } from '../../harness/objects.ts';
 import { freePorts, removeWhenDone, startServer, until } from '../../harness/processes.js';
-import { withControlPlane } from '../../harness/with-control-plane.js';
 import { findPrograms, howToGet } from '../../harness/programs.js';
+
+const GROUPS = { configmaps: '', pods: '', deployments: 'apps', replicasets: 'apps' };
+/** etcd's limit. */
+const PUTS_PER_REQUEST = 128;
+/** The last four digits of a uid. */
+const UID_ENDS = /(?<=[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{8})[\da-f]{4}/g;
+
+export async function startEtcd() {
+  const programs = findPrograms('kubernetes');
+  if (!programs) throw new Error(`This needs a control plane: ${howToGet('kubernetes')}.`);
+  const folder = mkdtempSync(join(existsSync('/dev/shm') ? '/dev/shm' : tmpdir(), 'cfg-gc-'));
+  const remove = removeWhenDone(folder);
+  const [url, peer] = (await freePorts(2)).map((port) => `http://127.0.0.1:${port}`);
+  const flags = [
+    `--data-dir=${join(folder, 'data')}`,
+    `--listen-client-urls=${url}`,
+    `--advertise-client-urls=${url}`,
+    `--listen-peer-urls=${peer}`,
+    '--quota-backend-bytes=8000000000',
+  ];
+  const stop = startServer(programs.etcd, flags, join(folder, 'etcd.log'));
+  await until('etcd', () => call(url, 'range', { key: base64('/') }));
+  const overrides = Object.entries(GROUPS).map(([resource, group]) => `${group}/${resource}#${url}`);
+  return { url, serverFlag: `--etcd-servers-overrides=${overrides.join(',')}`, stop: () => stop().then(remove) };
+}
 
 async function call(etcd, method, body) {
   const response = await fetch(`${etcd}/v3/kv/${method}`, { method: 'POST', body: JSON.stringify(body) });
@@ -15,47 +40,67 @@ async function call(etcd, method, body) {
   return response.json();
 }
 
-/** Each name must be as long as the Pod's own, since the stored protobuf records lengths. At most 128 names. */
-async function copyPod(etcd, { metadata, status }, names) {
-  const keyOf = (name) => base64(`/registry/pods/${metadata.namespace}/${name}`);
-  const { kvs } = await call(etcd, 'range', { key: keyOf(metadata.name) });
-  const stored = Buffer.from(kvs[0].value, 'base64');
-  const put = (name) => {
-    const copy = Buffer.from(stored);
-    const replace = (old, text) => copy.write(text, stored.indexOf(old));
-    replace(metadata.name, name);
-    replace(metadata.uid, randomUUID());
-    for (const { containerID } of status.containerStatuses)
-      replace(containerID, `containerd://${randomBytes(32).toString('hex')}`);
-    return { requestPut: { key: keyOf(name), value: copy.toString('base64') } };
-  };
-  await call(etcd, 'txn', { success: names.map(put) });
+/** Oldest first. As latin1 text, protobuf can be searched and edited, as long as no length changes. */
+async function read(etcd, prefix) {
+  const { kvs = [] } = await call(etcd, 'range', {
+    key: base64(`/registry/${prefix}`),
+    range_end: base64(`/registry/${prefix}~`),
+    sort_target: 'CREATE',
+    sort_order: 'ASCEND',
+  });
+  return kvs.map(({ key, value }) => ({ key: atob(key), value: Buffer.from(value, 'base64').toString('latin1') }));
 }
 
-/** The driver also gets `copyPod(pod, names)`. */
-export async function onClusterWithPodStore(work) {
-  const programs = findPrograms('kubernetes');
-  if (!programs) throw new Error(`This needs a control plane: ${howToGet('kubernetes')}.`);
-  const folder = mkdtempSync(join(existsSync('/dev/shm') ? '/dev/shm' : tmpdir(), 'cfg-gc-'));
-  const remove = removeWhenDone(folder);
-  const [etcd, peer] = (await freePorts(2)).map((port) => `http://127.0.0.1:${port}`);
-  const flags = [
-    `--data-dir=${join(folder, 'data')}`,
-    `--listen-client-urls=${etcd}`,
-    `--advertise-client-urls=${etcd}`,
-    `--listen-peer-urls=${peer}`,
-    '--quota-backend-bytes=8000000000',
-  ];
-  const stop = startServer(programs.etcd, flags, join(folder, 'etcd.log'));
-  try {
-    await until("the Pods' etcd", () => call(etcd, 'range', { key: base64('/') }));
-    // With 150,000 Pods in its cache, the API server needs over 19 GB.
-    const serverFlags = [`--etcd-servers-overrides=/pods#${etcd}`, '--watch-cache-sizes=pods#0'];
-    await withControlPlane({ controllers: false, serverFlags }, (driver) =>
-      work({ ...driver, copyPod: (pod, names) => copyPod(etcd, pod, names) }),
-    );
-  } finally {
-    await stop();
-    await remove();
+async function write(etcd, entries) {
+  for (let start = 0; start < entries.length; start += PUTS_PER_REQUEST) {
+    const success = entries.slice(start, start + PUTS_PER_REQUEST).map(({ key, value }) => ({
+      requestPut: { key: base64(key), value: Buffer.from(value, 'latin1').toString('base64') },
+    }));
+    await call(etcd, 'txn', { success });
   }
+}
+
+/** A list is answered only once the API server's cache has caught up with etcd. */
+async function untilServed(api) {
+  for (const [resource, group] of Object.entries(GROUPS)) {
+    const path = `${group ? `/apis/${group}` : '/api'}/v1/namespaces/default/${resource}`;
+    await until(`the cache of ${resource}`, () => api.request('GET', path));
+  }
+}
+
+/** Each name must be as long as the Pod's own. */
+export async function copyPod({ etcd }, { metadata, status }, names) {
+  const [{ key, value }] = await read(etcd, `pods/${metadata.namespace}/${metadata.name}`);
+  const copyNamed = (name) => {
+    let copy = value.replace(metadata.name, name).replace(metadata.uid, randomUUID());
+    for (const { containerID } of status.containerStatuses)
+      copy = copy.replace(containerID, `containerd://${randomBytes(32).toString('hex')}`);
+    return { key: key.replace(metadata.name, name), value: copy };
+  };
+  await write(etcd, names.map(copyNamed));
+}
+
+/** The names are from `namespaceNames`. Each copy has its namespace's name wherever the original has its own. */
+export async function copyNamespace({ api, etcd }, original, names) {
+  const entries = (await pMap(Object.keys(GROUPS), (resource) => read(etcd, `${resource}/${original}/`))).flat();
+  const copyTo = (name) =>
+    entries.map(({ key, value }) => ({
+      key: key.replaceAll(original, name),
+      value: value.replaceAll(original, name).replace(UID_ENDS, name.slice(-4)),
+    }));
+  await pMap(names, (name) => write(etcd, copyTo(name)), { concurrency: 2 });
+  await untilServed(api);
+}
+
+/** Gives a function that undoes a real run: the ConfigMaps are as they are now, and the backups in the cluster gone. */
+export async function rememberConfigMaps({ api, etcd }) {
+  const entries = await read(etcd, 'configmaps/');
+  return async () => {
+    const { items } = await api.request('GET', '/api/v1/secrets?labelSelector=cfg-gc/backup');
+    await pMap(items, ({ metadata }) => api.remove({ apiVersion: 'v1', kind: 'Secret', metadata }), {
+      concurrency: 16,
+    });
+    await write(etcd, entries);
+    await untilServed(api);
+  };
 }

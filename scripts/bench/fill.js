@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import pMap from 'p-map';
 import { config, deployment, history, object, pod, podSpec, range, revisionName } from '../../harness/objects.ts';
+import { copyNamespace } from './etcd.js';
 
 const REVISIONS = 10;
 const LIMIT = 4;
@@ -17,17 +18,6 @@ export function randomText(bytes) {
 
 export async function createNamespaces(api, names) {
   await pMap(names, (name) => api.apply(object('v1', 'Namespace', undefined, name)), { concurrency: 16 });
-}
-
-/** Makes families whole again after a real run. What is left goes first, since age decides their order. */
-export async function recreate(api, families) {
-  const renew = async (members) => {
-    for (const member of members) {
-      await api.remove(member).catch((error) => error.status === 404 || Promise.reject(error));
-      await api.create(member);
-    }
-  };
-  await pMap(families, renew, { concurrency: 24 });
 }
 
 /** Gives the apps. Each is a Deployment, 5 ReplicaSets, 10 ConfigMaps and `podsPerApp` Pods on average. */
@@ -55,6 +45,14 @@ export async function fill(api, { namespaces, apps = 10, valueBytes, podsPerApp 
   );
 }
 
+/** As `fill`, but much faster: the first namespace is filled, and the others are copies of it. */
+export async function fillAlike(driver, { namespaces: [first, ...others], ...settings }) {
+  await fill(driver.api, { ...settings, namespaces: [first] });
+  await createNamespaces(driver.api, others);
+  await copyNamespace(driver, first, others);
+}
+
+/** All are of one length. */
 export function namespaceNames(first, last) {
-  return range(first, last).map((number) => `ns${number}`);
+  return range(first, last).map((number) => `ns${String(number).padStart(4, '0')}`);
 }

@@ -8,7 +8,8 @@ import { deployment, family, object, range } from '../../../harness/objects.ts';
 import { curl, plugin, THREE_LISTS } from '../contenders.js';
 import { createNamespaces } from '../fill.js';
 import { garbageIn, idsOf } from '../garbage.js';
-import { compare, report } from '../measure.js';
+import { compare } from '../measure.js';
+import { amount, memory, report, timeOver } from '../report.js';
 import { scaled } from '../scale.js';
 
 const ENTRIES = 100;
@@ -88,7 +89,7 @@ export async function applications(driver) {
   await createNamespaces(api, [ARGO_NAMESPACE, ...new Set(apps.map(([namespace]) => namespace))]);
   const garbage = await pMap(apps, (app) => addApp(api, app), { concurrency: 16 });
 
-  const { floor, plain, retired } = await compare(5, {
+  const { floor, plain, retired } = await compare(3, {
     floor: curl(driver, [...THREE_LISTS, `/apis/${ARGO_API}/applications`]),
     plain: plugin(driver, '-A --dry-run -o json'),
     retired: plugin(driver, '-A --delete-retired --dry-run -o json'),
@@ -98,8 +99,9 @@ export async function applications(driver) {
     garbageIn(retired),
     idsOf(garbage.flatMap(({ superseded, removed }) => [...superseded, ...removed])),
   );
-  report(`floor: curl with ${apps.length} Applications of ${ENTRIES} entries`, floor.seconds, 's');
-  report('-A --dry-run -o json, over the floor', plain.seconds / floor.seconds, 'x', 1.5);
-  report('with --delete-retired, over the floor', retired.seconds / floor.seconds, 'x', 1.5);
-  report('  peak memory', retired.megabytes, 'MB');
+  report(
+    `A dry run with ${amount(apps.length)} Argo CD Applications of ${ENTRIES} entries`,
+    timeOver(plain, floor, 'curl'),
+  );
+  report('The same with `--delete-retired`', timeOver(retired, floor, 'curl'), memory(retired));
 }

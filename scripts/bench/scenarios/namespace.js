@@ -4,7 +4,8 @@ import { onEmptyCluster, USUAL, USUAL_GARBAGE } from '../clusters.js';
 import { plugin } from '../contenders.js';
 import { fill, GARBAGE_PER_APP } from '../fill.js';
 import { garbageIn } from '../garbage.js';
-import { compare, report } from '../measure.js';
+import { compare } from '../measure.js';
+import { report, timeOver } from '../report.js';
 
 export async function namespace(driver) {
   const [name] = USUAL.namespaces;
@@ -13,7 +14,7 @@ export async function namespace(driver) {
   const keepAll = `${preview} --keep 100`;
   const runs = await onEmptyCluster(async (other) => {
     await fill(other.api, { ...USUAL, namespaces: [name] });
-    return compare(5, {
+    return compare(3, {
       all: plugin(driver, '-A --dry-run -o json'),
       some: plugin(driver, preview),
       alone: plugin(other, preview),
@@ -27,9 +28,7 @@ export async function namespace(driver) {
   assert.equal(garbageIn(alone).length, USUAL.apps * GARBAGE_PER_APP);
   for (const run of [some, skipping]) assert.deepEqual(garbageIn(run), garbageIn(alone));
   for (const run of [none, noneAlone]) assert.deepEqual(garbageIn(run), []);
-  report('-A --dry-run -o json', all.seconds, 's');
-  report('-n with something to delete, over that', some.seconds / all.seconds, 'x', 1.1);
-  report('the namespace alone in a cluster', alone.seconds, 's');
-  report('-n with nothing to delete, over the same alone', none.seconds / noneAlone.seconds, 'x', 1.5);
-  report('-n --skip-other-namespaces, over alone', skipping.seconds / alone.seconds, 'x', 1.5);
+  report('A dry run with `-n` in that cluster', timeOver(some, all, '`-A`'));
+  report('The same with nothing to delete', timeOver(none, noneAlone, 'that namespace alone in a cluster', 1.5));
+  report('The same with `--skip-other-namespaces`', timeOver(skipping, alone, 'that namespace alone', 1.5));
 }

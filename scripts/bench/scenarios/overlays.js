@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { deployment, family, history, nameOf, range } from '../../../harness/objects.ts';
 import { plugin } from '../contenders.js';
 import { garbageIn } from '../garbage.js';
-import { compare, report } from '../measure.js';
+import { compare } from '../measure.js';
+import { amount, report, timeOver, times } from '../report.js';
 import { scaled } from '../scale.js';
 
 const NAMESPACES = scaled(2000);
@@ -24,9 +25,11 @@ export async function overlays(driver) {
     const objects = range(1, NAMESPACES).flatMap((number) => overlay(number, baseIn(number)));
     return plugin(driver, `-f ${driver.tempFile(JSON.stringify(objects), 'saved.json')} -o json`);
   };
-  const { distinct, same } = await compare(5, { distinct: run((number) => `web${number}x`), same: run(() => 'web') });
+  const { distinct, same } = await compare(3, { distinct: run((number) => `web${number}x`), same: run(() => 'web') });
   for (const result of [distinct, same]) assert.equal(garbageIn(result).length, 2 * NAMESPACES);
-  report(`${NAMESPACES} namespaces with distinct names`, distinct.seconds, 's');
-  report('with the same names, over that', same.seconds / distinct.seconds, 'x', 1.5);
-  report('  peak memory, over that', same.megabytes / distinct.megabytes, 'x', 1.5);
+  report(
+    `A preview with \`-f\` of ${amount(NAMESPACES)} namespaces whose objects have the same names`,
+    timeOver(same, distinct, 'as long as with distinct names', 1.5),
+    times(same.mebibytes / distinct.mebibytes, 'the memory', 1.5),
+  );
 }

@@ -1,11 +1,12 @@
-// A run must be able to put back each Secret that it deletes, and no backup gives them back to it.
+// Large Secrets, which a run without a backup must hold in memory to be able to put them back.
 import assert from 'node:assert/strict';
 import pMap from 'p-map';
 import { deployment, family, range } from '../../../harness/objects.ts';
 import { curl, plugin } from '../contenders.js';
 import { createNamespaces, randomText } from '../fill.js';
 import { deletedIn, idsOf } from '../garbage.js';
-import { compare, mebibytes, report } from '../measure.js';
+import { compare } from '../measure.js';
+import { memory, report, timeOver } from '../report.js';
 import { scaled } from '../scale.js';
 
 /** A namespace's backups hold 32 MiB, which is room for the garbage of this many apps. */
@@ -15,21 +16,22 @@ export async function secrets(driver) {
   const garbage = await fillWithSecrets(driver.api, () => 'secrets');
   const { floor, real } = await compare(1, {
     floor: curl(driver, ['/api/v1/secrets']),
-    real: plugin(driver, '-A --yes --settle 0 -o json'),
+    real: plugin(driver, '-A --yes --settle 0 --no-backup -o json'),
   });
   assert.deepEqual(deletedIn(real), garbage);
-  report('floor: curl of the Secrets', floor.seconds, 's');
-  report(`deleting ${garbage.length} Secrets of 700 KB, over the floor`, real.seconds / floor.seconds, 'x');
-  report('  peak memory', mebibytes(real), 'MiB', 256);
+  report(
+    `A real run with \`--no-backup\` that deletes ${garbage.length} Secrets of 700 KB`,
+    timeOver(real, floor, 'curl'),
+    memory(real, 256),
+  );
 
   await driver.api.request('DELETE', '/api/v1/namespaces/secrets/secrets');
   const spread = await fillWithSecrets(driver.api, (number) => `secrets${Math.ceil(number / APPS_PER_NAMESPACE)}`);
   const { inCluster } = await compare(1, {
-    inCluster: plugin(driver, '-A --yes --settle 0 --backup-in-cluster -o json'),
+    inCluster: plugin(driver, '-A --yes --settle 0 -o json'),
   });
   assert.deepEqual(deletedIn(inCluster), spread);
-  report('the same with --backup-in-cluster, over the floor', inCluster.seconds / floor.seconds, 'x');
-  report('  peak memory', mebibytes(inCluster), 'MiB', 400);
+  report('The same with the default backups', timeOver(inCluster, floor, 'curl'), memory(inCluster, 400));
 }
 
 /** Gives the garbage. */
