@@ -14,8 +14,8 @@ export function randomOperations({ seed, amount, longestGap }) {
   return fc.sample(fc.noBias(operation), { seed, numRuns: amount });
 }
 
-/** One workload's operations, one after another. `done` counts them by type, and `isHeld` makes the next one wait. */
-export async function operate(driver, namespace, { kind, name, limit }, operations, { done, isHeld }) {
+/** One workload's operations, one after another. It counts them by type in `done`, and waits while `isHeld`. */
+export async function operate(driver, namespace, { kind, name, limit }, operations, { done, isHeld, lastRunMs }) {
   const { api } = driver;
   const state = { newest: 0, replicas: 1 };
   const manifest = (uses = []) => workload(kind, namespace, name, podSpec(uses), { limit, replicas: state.replicas });
@@ -56,6 +56,7 @@ export async function operate(driver, namespace, { kind, name, limit }, operatio
       await apply(++state.newest, gap);
     }
     done[performed] = (done[performed] ?? 0) + 1;
-    await sleep(200);
+    // On a busy machine the operations would otherwise be over after a few runs, and show little.
+    await sleep(Math.max(200, (pick / 1000) * (lastRunMs() / 2)));
   }
 }

@@ -49,15 +49,18 @@ export async function soak(driver, { seed, operations, mode, log = () => {} }) {
   const repairs = followRepairs(driver, namespace, log);
   const outcomes = { deleted: 0, skipped: 0, restored: 0, marked: 0, unmarked: 0 };
   const result = { operations: {}, runs: 0, killedRuns: 0, failedRuns: 0 };
+  let lastRunMs = 0;
   const collect = async (intercept) => {
+    const started = performance.now();
     const report = await runBehindProxy(
       driver,
       ['-n', namespace, '--yes', '--min-age=0', '--keep=0', ...flags],
       intercept,
     );
+    lastRunMs = performance.now() - started;
     result.runs++;
     await repairs.afterRun(report);
-    if (result.runs % 25 === 0) log(`${result.runs} runs, after ${JSON.stringify(result.operations)}`);
+    if (result.runs % 10 === 0) log(`So far: ${JSON.stringify({ ...result, ...outcomes, ...repairs.counts })}`);
     if (report.signal) return void result.killedRuns++;
     if (report.code !== 0) {
       result.failedRuns++;
@@ -74,6 +77,7 @@ export async function soak(driver, { seed, operations, mode, log = () => {} }) {
     workloads.map((each, index) =>
       operate(driver, namespace, each, randomOperations({ seed: seed * 100 + index, amount, longestGap }), {
         done: result.operations,
+        lastRunMs: () => lastRunMs,
         // A later apply could create a lost object again, and hide the fault.
         isHeld: (workload) => repairs.awaited().some((name) => name.startsWith(`${workload}-`)),
       }),
