@@ -1,10 +1,11 @@
 // What becomes of an object that a run left missing, by the end of the next run that is not killed.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { config } from '../../harness/objects.ts';
 import { sample } from './missing.js';
 
 const kindOf = (name) => (name.includes('-secret-') ? 'Secret' : 'ConfigMap');
 
-export function followRepairs(driver, namespace, log) {
+export function followRepairs(driver, namespace, { longestGap, log }) {
   const counts = {
     restoredByRun: 0,
     restoredByPrintedCommand: 0,
@@ -37,7 +38,8 @@ export function followRepairs(driver, namespace, log) {
     return afterCommands.missing.has(name) ? 'lostForRollback' : 'noLongerNamed';
   }
 
-  async function judge(report, afterRun) {
+  async function judge(report) {
+    const afterRun = await sample(driver.api, namespace);
     const isAnyStillMissing = [...awaited.keys()].some((name) => afterRun.missing.has(name));
     if (isAnyStillMissing) await followWarnings(report);
     const afterCommands = isAnyStillMissing ? await sample(driver.api, namespace) : afterRun;
@@ -53,11 +55,13 @@ export function followRepairs(driver, namespace, log) {
   }
 
   async function afterRun(report) {
-    const now = await sample(driver.api, namespace);
-    const newlyMissing = [...now.missing].filter(([name]) => !awaited.has(name));
-    missingAfterRun.push(...newlyMissing.map(([name]) => name));
-    if (!report.signal) await judge(report, now);
-    awaited = new Map(report.signal ? [...awaited, ...now.missing] : newlyMissing);
+    if (!report.signal && awaited.size > 0) await judge(report);
+    const stillAwaited = report.signal ? awaited : new Map();
+    // An apply that was under way names its objects only when it ends.
+    await sleep(longestGap);
+    const { missing } = await sample(driver.api, namespace);
+    missingAfterRun.push(...[...missing.keys()].filter((name) => !stillAwaited.has(name)));
+    awaited = new Map([...stillAwaited, ...missing]);
   }
 
   return { counts, missingAfterRun, notRepaired, afterRun, awaited: () => [...awaited.keys()] };

@@ -46,7 +46,7 @@ export async function soak(driver, { seed, operations, mode, log = () => {} }) {
   const { flags, longestGap, hasStaleReads, hasKills, promise } = MODES[mode];
   const namespace = await driver.namespace();
   const endWatch = await watchForMissing(driver.api, namespace);
-  const repairs = followRepairs(driver, namespace, log);
+  const repairs = followRepairs(driver, namespace, { longestGap, log });
   const outcomes = { deleted: 0, skipped: 0, restored: 0, marked: 0, unmarked: 0 };
   const result = { operations: {}, runs: 0, killedRuns: 0, failedRuns: 0 };
   let lastRunMs = 0;
