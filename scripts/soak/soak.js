@@ -28,9 +28,11 @@ function withStaleReads() {
     method === 'GET' ? (answers.get(url) ?? answers.set(url, forward()).get(url)) : undefined;
 }
 
+const isWrite = ({ method }) => method !== 'GET';
+
 /** The write still reaches the server. */
 function killedAtWrite(number) {
-  return ({ method }, child) => void (method !== 'GET' && --number === 0 && child.kill('SIGKILL'));
+  return (request, child) => void (isWrite(request) && --number === 0 && child.kill('SIGKILL'));
 }
 
 /** A longer soak has more workloads, so that it ends within minutes. */
@@ -50,6 +52,7 @@ export async function soak(driver, { seed, operations, mode, log = () => {} }) {
   const outcomes = { deleted: 0, skipped: 0, restored: 0, marked: 0, unmarked: 0 };
   const result = { operations: {}, runs: 0, killedRuns: 0, failedRuns: 0 };
   let lastRunMs = 0;
+  let lastRunWrites = 0;
   const collect = async (intercept) => {
     const started = performance.now();
     const report = await runBehindProxy(
@@ -58,9 +61,13 @@ export async function soak(driver, { seed, operations, mode, log = () => {} }) {
       intercept,
     );
     lastRunMs = performance.now() - started;
+    lastRunWrites = report.proxy.requests.filter(isWrite).length;
     result.runs++;
     await repairs.afterRun(report);
-    if (result.runs % 10 === 0) log(`So far: ${JSON.stringify({ ...result, ...outcomes, ...repairs.counts })}`);
+    if (result.runs % 10 === 0)
+      log(
+        `So far: ${JSON.stringify({ ...result, ...outcomes, missingAfterRun: repairs.missingAfterRun.length, ...repairs.counts })}`,
+      );
     if (report.signal) return void result.killedRuns++;
     if (report.code !== 0) {
       result.failedRuns++;
@@ -84,8 +91,8 @@ export async function soak(driver, { seed, operations, mode, log = () => {} }) {
     ),
   ).finally(() => (busy = false));
   work.catch(() => {});
-  // A run's first writes are its backup, and the rest are marks and deletes.
-  const kill = () => killedAtWrite(1 + ((result.runs * 7) % (workloads.length + 1)));
+  // The kills are spread over the tenths of a run's writes, from its backup to its last delete.
+  const kill = () => killedAtWrite(1 + Math.floor((lastRunWrites * ((result.runs * 7) % 10)) / 10));
   while (busy) await collect(hasKills && result.runs % 3 === 2 ? kill() : hasStaleReads ? withStaleReads() : undefined);
   await work;
 
