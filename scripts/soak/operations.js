@@ -10,30 +10,32 @@ export function randomOperations({ seed, amount, longestGap }) {
     type: fc.nat(9).map((roll) => (roll < 4 ? 'rollout' : roll < 8 ? 'revert' : roll < 9 ? 'undo' : 'scale')),
     pick: fc.nat(1000),
     gap: fc.nat(longestGap),
+    isSlow: fc.nat(3).map((roll) => roll === 0),
   });
   return fc.sample(fc.noBias(operation), { seed, numRuns: amount });
 }
 
 /** One workload's operations, one after another. It counts them by type in `done`, and waits while `isHeld`. */
-export async function operate(driver, namespace, { kind, name, limit }, operations, { done, isHeld, lastRunMs }) {
+export async function operate(driver, namespace, { kind, name, limit }, operations, pace) {
+  const { done, isHeld, lastRunMs, slowPause } = pace;
   const { api } = driver;
   const state = { newest: 0, replicas: 1 };
   const manifest = (uses = []) => workload(kind, namespace, name, podSpec(uses), { limit, replicas: state.replicas });
-  const apply = async (version, gap) => {
+  const apply = async (version, pause) => {
     const uses = ['ConfigMap', 'Secret'].map((each) =>
       config(each, namespace, revisionName(`${name}-${each.toLowerCase()}`, version)),
     );
     for (const each of uses) await api.apply(each);
-    await sleep(gap);
+    await pause?.();
     await api.apply(manifest(uses));
   };
-  await apply(++state.newest, 0);
-  for (const { type, pick, gap } of operations) {
+  await apply(++state.newest);
+  for (const { type, pick, gap, isSlow } of operations) {
     while (isHeld(name)) await sleep(200);
     const revisions = type === 'undo' ? (await historyOf(api, manifest())).slice(0, -1) : [];
     let performed = type;
     if (type === 'revert') {
-      await apply(Math.max(1, state.newest - 1 - (pick % 6)), gap);
+      await apply(Math.max(1, state.newest - 1 - (pick % 6)), isSlow && slowPause ? slowPause : () => sleep(gap));
     } else if (revisions.length > 0) {
       // The controller may trim the revision first, and kubectl then refuses.
       const { code } = await driver.start('kubectl', [
@@ -53,7 +55,7 @@ export async function operate(driver, namespace, { kind, name, limit }, operatio
       });
     } else {
       performed = 'rollout';
-      await apply(++state.newest, gap);
+      await apply(++state.newest, () => sleep(gap));
     }
     done[performed] = (done[performed] ?? 0) + 1;
     // On a busy machine the operations would otherwise be over after a few runs, and show little.

@@ -1,4 +1,5 @@
 // Random rollouts and reverts, while the collector runs in a loop with no minimum age.
+import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { named } from '../../harness/driver.js';
 import { runBehindProxy } from '../../harness/fault-proxy.js';
@@ -11,11 +12,13 @@ const GRACE_SECONDS = 10;
 
 /** Applies outlast `--settle`, and runs are killed, so that putting back is not enough. */
 const HARSH = { longestGap: 2000, hasKills: true };
+/** Some reverts also pause until a run ends, as between sync waves, so that objects go missing on any machine. */
+const HARSHEST = { ...HARSH, hasSlowReverts: true };
 
 /** `promise` is a key of what `soak` finds, which must stay empty. `no-backup` and `unprotected` are meant to fail. */
 export const MODES = {
-  default: { ...HARSH, flags: ['--settle=500ms'], promise: 'notRepaired' },
-  'no-backup': { ...HARSH, flags: ['--settle=500ms', '--no-backup'], promise: 'notRepaired' },
+  default: { ...HARSHEST, flags: ['--settle=500ms'], promise: 'notRepaired' },
+  'no-backup': { ...HARSHEST, flags: ['--settle=500ms', '--no-backup'], promise: 'notRepaired' },
   grace: { ...HARSH, flags: ['--settle=500ms', `--grace=${GRACE_SECONDS}s`], promise: 'missingAtAnyMoment' },
   settle: { longestGap: 600, flags: ['--settle=3s'], promise: 'missingAfterRun' },
   unprotected: { longestGap: 600, hasStaleReads: true, flags: ['--settle=none'], promise: 'missingAfterRun' },
@@ -45,12 +48,13 @@ function workloadsFor(operations) {
 }
 
 export async function soak(driver, { seed, operations, mode, log = () => {} }) {
-  const { flags, longestGap, hasStaleReads, hasKills, promise } = MODES[mode];
+  const { flags, longestGap, hasStaleReads, hasKills, hasSlowReverts, promise } = MODES[mode];
   const namespace = await driver.namespace();
   const endWatch = await watchForMissing(driver.api, namespace);
   const repairs = followRepairs(driver, namespace, { longestGap, log });
   const outcomes = { deleted: 0, skipped: 0, restored: 0, marked: 0, unmarked: 0 };
   const result = { operations: {}, runs: 0, killedRuns: 0, failedRuns: 0 };
+  const runs = new EventEmitter().setMaxListeners(0);
   let lastRunMs = 0;
   let lastRunWrites = 0;
   const collect = async (intercept) => {
@@ -63,6 +67,7 @@ export async function soak(driver, { seed, operations, mode, log = () => {} }) {
     lastRunMs = performance.now() - started;
     lastRunWrites = report.proxy.requests.filter(isWrite).length;
     result.runs++;
+    runs.emit('end');
     await repairs.afterRun(report);
     if (result.runs % 10 === 0)
       log(
@@ -85,6 +90,7 @@ export async function soak(driver, { seed, operations, mode, log = () => {} }) {
       operate(driver, namespace, each, randomOperations({ seed: seed * 100 + index, amount, longestGap }), {
         done: result.operations,
         lastRunMs: () => lastRunMs,
+        slowPause: hasSlowReverts ? () => once(runs, 'end') : undefined,
         // A later apply could create a lost object again, and hide the fault.
         isHeld: (workload) => repairs.awaited().some((name) => name.startsWith(`${workload}-`)),
       }),
