@@ -28,9 +28,9 @@ async function addPods(driver, { namespace, name, members }) {
 
 const garbageOf = (apps) => idsOf(apps.flatMap(({ members }) => members.slice(1, GARBAGE_PER_APP)));
 
-/** At full scale a namespace has 1,000 Pods. */
+/** A namespace has 1,000 Pods. */
 async function fillWithPods(driver, namespaces) {
-  const apps = await fill(driver.api, { namespaces: namespaceNames(1, namespaces), apps: scaled(10), valueBytes: 32 });
+  const apps = await fill(driver.api, { namespaces: namespaceNames(1, scaled(namespaces)), valueBytes: 32 });
   await pMap(apps, (app) => addPods(driver, app), { concurrency: 4 });
   const { items, metadata } = await driver.api.request('GET', '/api/v1/pods?limit=1');
   const total = apps.length * PODS_PER_APP;

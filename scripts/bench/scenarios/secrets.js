@@ -6,14 +6,14 @@ import { curl, plugin } from '../contenders.js';
 import { createNamespaces, randomText } from '../fill.js';
 import { deletedIn, idsOf } from '../garbage.js';
 import { compare } from '../measure.js';
-import { memory, report, timeOver } from '../report.js';
+import { memory, report, time, timeOver } from '../report.js';
 import { scaled } from '../scale.js';
 
 /** A namespace's backups hold 32 MiB, which is room for the garbage of this many apps. */
 const APPS_PER_NAMESPACE = 4;
 
 export async function secrets(driver) {
-  const garbage = await fillWithSecrets(driver.api, () => 'secrets');
+  const garbage = await fillWithSecrets(driver.api, 40, () => 'secrets');
   const { floor, real } = await compare(1, {
     floor: curl(driver, ['/api/v1/secrets']),
     real: plugin(driver, '-A --yes --settle 0 --no-backup -o json'),
@@ -26,17 +26,21 @@ export async function secrets(driver) {
   );
 
   await driver.api.request('DELETE', '/api/v1/namespaces/secrets/secrets');
-  const spread = await fillWithSecrets(driver.api, (number) => `secrets${Math.ceil(number / APPS_PER_NAMESPACE)}`);
+  const spread = await fillWithSecrets(driver.api, 12, (number) => `secrets${Math.ceil(number / APPS_PER_NAMESPACE)}`);
   const { inCluster } = await compare(1, {
     inCluster: plugin(driver, '-A --yes --settle 0 -o json'),
   });
   assert.deepEqual(deletedIn(inCluster), spread);
-  report('The same with the default backups', timeOver(inCluster, floor, 'curl'), memory(inCluster, 400));
+  report(
+    `A real run with the default backups that deletes ${spread.length} of them`,
+    time(inCluster),
+    memory(inCluster, 400),
+  );
 }
 
 /** Gives the garbage. */
-async function fillWithSecrets(api, namespaceOf) {
-  const numbers = range(1, scaled(40));
+async function fillWithSecrets(api, apps, namespaceOf) {
+  const numbers = range(1, scaled(apps));
   await createNamespaces(api, new Set(numbers.map(namespaceOf)));
   const addApp = async (number) => {
     const members = family('Secret', namespaceOf(number), `app${number}-keys`, 11);
