@@ -123,8 +123,9 @@ onCluster('backups in the cluster, with all its namespaces', () => {
       ['explain', `cm/${nameOf(production.oldest[0])}`],
       [...NOW, '--backup-retention=0'],
     );
-    for (const { code, stderr } of [byName, bare, explained])
+    for (const { code, stderr } of [byName, bare])
       expect([code, commandIn(stderr)]).toEqual([1, expect.arrayContaining([backup.folder])]);
+    expect(explained).toMatchObject({ code: 1, stderr: expect.stringContaining('was not found') });
     expect([await own.api.names(production.namespace), readdirSync(production.backupDir)]).toEqual([[], [backup.run]]);
     await through(cluster, ['restore', '--yes']);
     expect(await production.existing()).toEqual(production.all);

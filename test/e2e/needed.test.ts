@@ -52,8 +52,7 @@ onCluster('what is needed', () => {
       return { ...report, readsOthers: report.proxy.requests.some(({ path }) => builtIn.test(path)) };
     };
 
-    // Without --min-age=0, X is too young to go.
-    expect(await run('--dry-run')).toMatchObject({ code: 0, readsOthers: false, unchecked: [] });
+    expect(await run('--dry-run', '-l', 'no=candidate')).toMatchObject({ code: 0, readsOthers: false, unchecked: [] });
     expect(await run('explain', `secret/${nameOf(x)}`)).toMatchObject({
       readsOthers: true,
       items: [{ references: [{ referrer: { namespace: edge, name: 'proxy' } }] }],

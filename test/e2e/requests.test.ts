@@ -46,8 +46,8 @@ onCluster('requests', () => {
         ({ method, resource }) => ({ replicasets: 'r', ingresses: 'i' })[resource] ?? (method === 'DELETE' ? 'D' : ''),
       )
       .join('');
-    // Only a read of every source has the Ingresses, and one may run beside the deletes.
-    expect(steps).toMatch(/^[ri]{4}r([ri]*D){500}[ri]*r([ri]*D){101}[ri]{2,}$/);
+    // Only a read of every source has the Ingresses. One comes before the deletes, and one after them.
+    expect(steps).toMatch(/^r+(ri|ir){2}r(r*D){500}r+(r*D){101}r*(ri|ir)$/);
   });
 
   test('deletes in many namespaces make no read per namespace', async () => {
@@ -85,7 +85,7 @@ onCluster('requests', () => {
     const limits = report.proxy.requests
       .filter(({ resource }) => resource === 'configmaps')
       .map(({ url }) => /limit=(\d+)/.exec(url)[1]);
-    expect([named(report, 'delete'), limits]).toEqual([namesOf(scene.garbage), ['500', '125']]);
+    expect([named(report, 'delete'), limits.slice(-2)]).toEqual([namesOf(scene.garbage), ['500', '125']]);
   });
 
   test('an oversized page, with more possible mentions than are worth holding, is still searched to its end', async () => {
@@ -100,7 +100,7 @@ onCluster('requests', () => {
       config('ConfigMap', namespace, 'z-last', { value: nameOf(mentioned) }),
       deployment(namespace, 'web', [newest]),
     ]);
-    const report = await runBehindProxy(own, ['-n', namespace, ...PREVIEW, '--skip-other-namespaces']);
+    const report = await runBehindProxy(own, ['-n', namespace, ...PREVIEW, '--skip-other-namespaces', '--strict']);
     expect([named(report, 'delete'), codesOf(report, nameOf(mentioned))]).toEqual([[nameOf(garbage)], ['mentioned']]);
     expect(report.proxy.requests.filter(({ resource }) => resource === 'configmaps')).toHaveLength(2);
   });

@@ -59,7 +59,7 @@ onCluster.concurrent('a reviewed clean-up', () => {
     const flags = ['-A', '--namespace-selector', 'team=pay', '--exclude-namespace', '*-test-*'];
     const totals =
       'NAMESPACE   KEEP   DELETE   SECRETS   SIZE\npay-a       2      4        2         40B\npay-b       2      4        2         40B\n';
-    const end = `${totals}\nContext: test, at ${own.plane.url}\nWould delete 8 of 12 objects (80 B); keeping 4 in use. Dry run: nothing was changed.\n4 Secrets could not be restored afterward: Secrets are backed up only with --backup-in-cluster or --backup-recipient.\n`;
+    const end = `${totals}\nContext: test, at ${own.plane.url}\nWould delete 8 of 12 objects (80 B); keeping 4 in use. Dry run: nothing was changed.\n`;
     expect((await own.cfgGc([...flags, ...PREVIEW, '-o', 'summary'])).stdout).toBe(end);
     expect((await own.cfgGc([...flags, ...PREVIEW])).stdout.slice(-end.length - 2)).toBe(`\n\n${end}`);
     expect((await own.cfgGc(['-n', 'pay-a', ...PREVIEW, '-o', 'summary', '--family', 'k*'])).stdout).toMatch(
@@ -91,7 +91,7 @@ onCluster.concurrent('a reviewed clean-up', () => {
         nameOf(a.used[0]),
         `Deleted 2 unused ConfigMaps (backup ${report.backup.run}): config-2222222225, config-2222222224`,
       ],
-      [nameOf(a.used[1]), 'Deleted 2 unused Secrets: keys-2222222225, keys-2222222224'],
+      [nameOf(a.used[1]), `Deleted 2 unused Secrets (backup ${report.backup.run}): keys-2222222225, keys-2222222224`],
     ]);
     expect(readFileSync(`${report.backup.folder}/objects.jsonl`, 'utf8').trim().split('\n')).toHaveLength(4);
   });
@@ -104,7 +104,7 @@ onCluster.concurrent('a reviewed clean-up', () => {
     expect([report.code, report.summary.deleted, report.warnings]).toEqual([
       0,
       4,
-      [expect.stringContaining('cannot record the Events')],
+      [expect.stringContaining('cannot record Events')],
     ]);
   });
 });

@@ -128,7 +128,7 @@ onCluster.concurrent('with kubectl apply -k and the real controllers', () => {
     const edited = (await api.list('v1', 'ConfigMap', app.namespace)).find(({ data }) => data.VERSION === '1');
     await api.patch(edited, { data: { APP: 'edited after hashing' } });
     expect(await app.prune('--include-unlabeled')).toEqual([1, 4, 5]);
-    expect(await api.list('v1', 'Secret', app.namespace)).toHaveLength(2);
+    expect((await api.list('v1', 'Secret', app.namespace)).filter(({ type }) => type === 'Opaque')).toHaveLength(2);
     expect(
       codesOf(await cluster.report(['-n', app.namespace, ...PREVIEW, '--include-unlabeled']), edited.metadata.name),
     ).toEqual(['unverified']);

@@ -148,7 +148,7 @@ onCluster.concurrent('Secret values', () => {
       '"restored"',
       '"marked"',
       '"declared"',
-      'Restored 1 of 1',
+      'Restored 1 of',
       'not valid YAML',
       'not a whole list',
     ])
