@@ -59,3 +59,10 @@ test('every copy of the version is that of package.json', () => {
   const current = pages.filter((page) => page !== 'CHANGELOG.md');
   expect(current.filter((page) => copiesIn(page).some((found) => found !== version))).toEqual([]);
 });
+
+test('the route for auditing a DELETE has at most 5,000 lines', () => {
+  const [, route] = /^## Audit the way to a DELETE$(.*?)^#/ms.exec(read('docs/architecture.md'));
+  const files = new Set([...route.matchAll(/\(\.\.\/(src\/.*?)\)/g)].map(([, file]) => file));
+  expect(files).toContain('src/cluster/api/delete.ts');
+  expect([...files].map(read).join('').split('\n').length).toBeLessThanOrEqual(5000);
+});
