@@ -144,13 +144,7 @@ export class FolderWriter {
 }
 
 function writeDurably(file: string, content: object): void {
-  const descriptor = fs.openSync(file, 'wx', 0o600);
-  try {
-    fs.writeFileSync(descriptor, `${JSON.stringify(content, null, 2)}\n`);
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  fs.writeFileSync(file, `${JSON.stringify(content, null, 2)}\n`, { flag: 'wx', mode: 0o600, flush: true });
 }
 
 function syncFolder(folder: string): void {

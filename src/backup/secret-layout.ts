@@ -1,4 +1,7 @@
 // How a run's files become the keys of Secrets. docs/formats.md describes it for people.
+//
+// A run has the files of a folder. Its objects come in parts, each with entries and a manifest of its own, so that
+// what is written is never changed, and damage stays within one part. Each file is cut into pieces, a key each.
 import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { brotliCompressSync, constants, createBrotliDecompress } from 'node:zlib';
@@ -9,10 +12,6 @@ import { arrayAt, objectAt, stringAt, stringMapAt, type JsonObject } from '../ut
 import { formatBytes, parseTime } from '../util/text.ts';
 import { FILES, FORMAT_VERSION, parseExpiry, timeOfRun } from './format.ts';
 import { LACKS_PIECE } from './reader.ts';
-
-//
-// A run has the files of a folder. Its objects come in parts, each with entries and a manifest of its own, so that
-// what is written is never changed, and damage stays within one part. Each file is cut into pieces, a key each.
 
 export const PACKED_ENTRIES = `${FILES.entries}.br`;
 /** Four fit in a Secret. It is a multiple of 3, so that the pieces can also be joined as base64. */

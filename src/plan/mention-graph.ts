@@ -16,15 +16,6 @@ export function mentionGraphOf({ references, generated }: Snapshot): MentionGrap
   return { from, to };
 }
 
-/** These ids, and all that they name at any depth, through the mentions that count. */
-function reachedFrom(graph: MentionGraph, ids: Iterable<string>, counts: (mention: Reference) => boolean): Set<string> {
-  const reached = new Set(ids);
-  // A set's iterator also visits what is added on the way.
-  for (const id of reached)
-    for (const mention of graph.from.get(id) ?? []) if (counts(mention)) reached.add(mention.target);
-  return reached;
-}
-
 /** One object, or several that name each other in a circle and so can only go together. */
 export interface Group {
   objects: readonly Generated[];
@@ -104,8 +95,10 @@ export function findUses(snapshot: Snapshot, graph: MentionGraph): (object: Gene
   // A manifest keeps what it names, but until it is applied it says nothing about what is in use.
   const isDirectUse = ({ referrer, via }: Reference): boolean =>
     referrer.role === 'declared' ? via === 'declared' : !snapshot.generated.has(referrer.id);
-  const directlyUsed = [...graph.from.keys()].filter((id) => referencesOf(id).some(isDirectUse));
-  const referenced = reachedFrom(graph, directlyUsed, counts);
+  const referenced = new Set([...graph.from.keys()].filter((id) => referencesOf(id).some(isDirectUse)));
+  // A set's iterator also visits what is added on the way.
+  for (const id of referenced)
+    for (const { target } of graph.from.get(id)?.filter(counts) ?? []) referenced.add(target);
   return (object) =>
     referencesTo(snapshot, object).filter(
       (each) => counts(each) && (isDirectUse(each) || referenced.has(each.referrer.id)),

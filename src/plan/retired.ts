@@ -96,11 +96,8 @@ export class Retirement {
   private byAll(family: Family, isBaseNameMentioned: boolean): Finding | undefined {
     if (this.withheldAll) return undefined;
     if (!this.abandoned.has(family)) this.abandoned.set(family, this.isNobodys(family));
-    return this.abandoned.get(family) && !isBaseNameMentioned ? this.ifApplied({ by: 'all' }) : undefined;
-  }
-
-  private ifApplied(evidence: Evidence): Finding {
-    return this.withheldBuild ? { withheld: this.withheldBuild } : { evidence };
+    if (!this.abandoned.get(family) || isBaseNameMentioned) return undefined;
+    return this.withheldBuild ? { withheld: this.withheldBuild } : { evidence: { by: 'all' } };
   }
 
   /** At most a rollback needs it, no other tool tracks it, and nothing may load it by label. */

@@ -1,9 +1,9 @@
 // The forms in which an object holds text that cannot be searched as it is.
-import { createContext, Script } from 'node:vm';
 import { gunzipSync, type ZlibOptions } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import type { ConfigKind } from '../model/names.ts';
 import { objectAt, stringAt, type JsonObject } from '../util/json.ts';
+import { withTimeLimit } from '../util/waiting.ts';
 
 const MOST_BYTES = 32 * 2 ** 20;
 /** An object may hold hundreds of strings that each unpack to the limit. */
@@ -36,7 +36,6 @@ function isPacked(text: string): boolean {
 }
 
 const ZSTD_MAGIC = Buffer.from('28b52ffd', 'hex');
-let sandbox: object | undefined;
 
 /** fzstd trusts its input: it allocates any window that a frame asks for, and a few forged bytes keep it busy for minutes. */
 function unzstd(packed: Buffer): Buffer {
@@ -49,8 +48,7 @@ function unzstd(packed: Buffer): Buffer {
     size += block.length;
     if (size > MOST_BYTES) throw new RangeError('the content is too large');
   });
-  sandbox = Object.assign(sandbox ?? createContext(), { run: () => void stream.push(packed, true) });
-  new Script('run()').runInContext(sandbox, { timeout: MILLISECONDS_PER_OBJECT + 100 });
+  withTimeLimit(MILLISECONDS_PER_OBJECT + 100, () => void stream.push(packed, true));
   return Buffer.concat(blocks);
 }
 

@@ -124,16 +124,11 @@ export function scanCluster(client: Client, runScope: Scope, request: ScanReques
     const sources = [...(configs.isOverBudget ? configSources : []), ...others.filter((each) => !configKindOf(each))];
     const found = await pMap(sources, searchIn, { concurrency: listsAtOnce(sources) });
 
-    const snapshot = buildSnapshot({
+    const inConfigs = configs.isOverBudget ? [] : held.flatMap((config) => searchConfig(config) ?? []);
+    const snapshot = buildSnapshot(generated, [...declared, ...inConfigs, ...found.flat()], {
       now: client.startedAt(),
-      generated,
       present,
       labeledButNotGenerated: labeledIn(held),
-      searched: [
-        ...declared,
-        ...(configs.isOverBudget ? [] : held.flatMap((config) => searchConfig(config) ?? [])),
-        ...found.flat(),
-      ],
       kindsRead: new Map(reads.filter(isReadForRun).map(({ source, covered }) => [qualifiedKind(source), covered])),
       unchecked: [...uncheckedIn(reads, scope), ...(discovered?.unchecked ?? []), ...skippedBy(scope)],
       refusedNamespaces: refusedNamespacesIn(reads, scope),
@@ -225,12 +220,13 @@ const LARGE_DATA = 32 * 1024;
 class ConfigPass {
   /** For a later scan, which need not unpack or search again what has not changed (the benchmark `helm`). */
   readonly large = new Map<string, Config>();
-  private readonly request: ScanRequest;
   private readonly readConfig: ReturnType<typeof configReader>;
   private budget = MENTION_BUDGET;
 
-  constructor(scope: Scope, request: ScanRequest) {
-    this.request = request;
+  constructor(
+    scope: Scope,
+    private readonly request: ScanRequest,
+  ) {
     this.readConfig = configReader(scope, request.earlier?.snapshot);
   }
 

@@ -229,13 +229,8 @@ async function listAnyVersion<T>(
   throw errors.find(({ status = 0 }) => !UNCHECKED_STATUSES.includes(status)) ?? errors.at(-1);
 }
 
-/** A CRD can be a megabyte, and a run lists workloads before each batch. Each discovery starts afresh. */
-const known = new WeakMap<Resource, { read: string; others: string[] }>();
-
 /** Where the CRD cannot be read, any other version may be the stored one. */
 async function versionsBeside(read: string, source: Resource, client: Client, signal?: AbortSignal): Promise<string[]> {
-  const earlier = known.get(source);
-  if (earlier?.read === read) return earlier.others;
   const options = { name: resourceName(source), signal };
   const [stored = source.versions] = await list(client, DEFINITIONS, options, (definition) =>
     storedUnlike(read, definition),
@@ -243,9 +238,7 @@ async function versionsBeside(read: string, source: Resource, client: Client, si
     if (error instanceof RequestError) return [];
     throw error;
   });
-  const others = source.versions.filter((version) => version !== read && stored.includes(version));
-  known.set(source, { read, others });
-  return others;
+  return source.versions.filter((version) => version !== read && stored.includes(version));
 }
 
 /** Without a webhook, the server converts by dropping the fields that the version asked for does not have. */

@@ -1,6 +1,6 @@
 // The last step of `snapshot-builder.ts`: joins what was found in each object.
 import { strongestOf, type KeepSettings } from '../model/metadata.ts';
-import { idOf, type ConfigName, type ObjectName } from '../model/names.ts';
+import { idOf, type ObjectName } from '../model/names.ts';
 import { referencesTo, workloadOf } from '../model/snapshot.ts';
 import type {
   Deployer,
@@ -20,27 +20,17 @@ export interface ResolvedObject {
   references: readonly Reference[];
 }
 
-interface SnapshotParts {
-  now: number;
-  generated: readonly Generated[];
-  present: ReadonlySet<string>;
-  labeledButNotGenerated?: readonly ConfigName[];
-  searched: readonly ResolvedObject[];
-  kindsRead?: Snapshot['kindsRead'];
-  unchecked: readonly Unchecked[];
-  refusedNamespaces?: ReadonlySet<string>;
-}
+/** The parts of a snapshot that do not come from the search. */
+type Listed = Pick<
+  Snapshot,
+  'now' | 'present' | 'labeledButNotGenerated' | 'kindsRead' | 'unchecked' | 'refusedNamespaces'
+>;
 
-export function buildSnapshot({
-  now,
-  generated,
-  present,
-  labeledButNotGenerated = [],
-  searched,
-  kindsRead = new Map(),
-  unchecked,
-  refusedNamespaces = new Set(),
-}: SnapshotParts): Snapshot {
+export function buildSnapshot(
+  generated: readonly Generated[],
+  searched: readonly ResolvedObject[],
+  listed: Listed,
+): Snapshot {
   const references = new Map<string, Reference[]>();
   const widespread = new Map<readonly string[], Reference[]>();
   const historyLimits = new Map<string, number>();
@@ -73,10 +63,8 @@ export function buildSnapshot({
     }
   }
   const snapshot: Snapshot = {
-    now,
+    ...listed,
     generated: new Map(generated.map((object) => [object.id, object])),
-    present,
-    labeledButNotGenerated,
     references,
     labelConsumers: labelConsumersOf(searched),
     historyLimits,
@@ -85,9 +73,7 @@ export function buildSnapshot({
     workloadLabels,
     namespaceKeepSettings,
     deployers,
-    kindsRead,
-    refusedNamespaces,
-    unchecked: [...unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),
+    unchecked: [...listed.unchecked, ...unsearched].sort((a, b) => compareText(a.source, b.source)),
   };
   const few = [...widespread.values()].flatMap((found) => fewOfEachSort(found, snapshot));
   for (const { allTargets = [], ...reference } of few) {

@@ -94,15 +94,15 @@ async function saveInPlaceOfOldest(
   if (!oldest || !second || ledger.freedPlaces().has(oldest.object.namespace)) return;
   if (!(await backup.needsOnePlaceFor([oldest, second], sweep.signal))) return;
 
-  putBack.hold(oldest);
+  putBack.held.set(oldest.object, oldest.json);
   await deleteInOrder([{ objects: [oldest.object], namers: [], depth: 0 }], pass);
-  if (!isRemoved(ledger.outcomeOf(oldest.object))) return putBack.release(oldest.object);
+  if (!isRemoved(ledger.outcomeOf(oldest.object))) return void putBack.held.delete(oldest.object);
 
   // Memory has the only copy now, so no signal ends this write.
   const ordered = [...new Set([oldest, second, ...all])];
   const unsaved = await cancelling(undefined, (never) => backup.save(ordered, ledger.freedPlaces(), never));
   if (unsaved.has(oldest.object)) putBack.add(oldest.object, undefined);
-  else putBack.release(oldest.object);
+  else putBack.held.delete(oldest.object);
   return unsaved;
 }
 
@@ -113,7 +113,7 @@ const LARGE_BYTES = 256 * 1024;
 async function holdInMemory(copies: readonly Copy[], pass: Pass): Promise<void> {
   const { ledger, putBack, sweep } = pass;
   const { cluster, signal } = sweep;
-  for (const copy of copies) putBack.hold(copy);
+  for (const { object, json } of copies) putBack.held.set(object, json);
   if (sweep.settle === 'none') return;
 
   const underQuota: (Refusal & { by: 'quota'; object: Generated })[] = [];

@@ -35,7 +35,7 @@ export async function lookAgain(pass: Pass): Promise<number> {
   if (failure) {
     ledger.failCheck(failure);
     // Nothing shows any more which objects are needed, so those that have no other way back return.
-    putBack.addAllHeld();
+    for (const object of putBack.held.keys()) putBack.add(object, undefined);
   }
   return deadline;
 }

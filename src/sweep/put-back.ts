@@ -1,7 +1,6 @@
 // Judges again after each read, and creates what was deleted and is needed.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
-import type { Copy } from '../backup/format.ts';
 import type { Recreation } from '../cluster/api/recreate.ts';
 import { merge } from '../model/merge.ts';
 import { isRemoved } from '../model/outcome.ts';
@@ -29,7 +28,7 @@ export interface Pass {
 
 export class PutBack {
   /** The copies that no backup has. */
-  private readonly held = new Map<Generated, Buffer>();
+  readonly held = new Map<Generated, Buffer>();
   /** Why each object is wanted back, for as long as it is being tried. */
   private readonly wanted = new Map<Generated, KeepReason | undefined>();
   private readonly tries: Promise<void>[] = [];
@@ -44,14 +43,6 @@ export class PutBack {
     private readonly sweep: Sweep,
   ) {
     setMaxListeners(0, this.giveUp.signal);
-  }
-
-  hold({ object, json }: Copy): void {
-    this.held.set(object, json);
-  }
-
-  release(object: Generated): void {
-    this.held.delete(object);
   }
 
   /**
@@ -88,10 +79,6 @@ export class PutBack {
       for (const reference of ledger.mentions.from.get(id) ?? [])
         if (!reasons.has(reference.target)) reasons.set(reference.target, { code: 'mentioned', reference });
     }
-  }
-
-  addAllHeld(): void {
-    for (const object of this.held.keys()) this.add(object, undefined);
   }
 
   /** Waits for the tries that are under way. A server that is down gets a little longer than until `deadline`. */

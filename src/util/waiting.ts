@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
+import { createContext, Script } from 'node:vm';
 import pMap from 'p-map';
 import { Failure } from './failure.ts';
 import { formatDuration, LONGEST_TIMER } from './text.ts';
@@ -82,4 +83,13 @@ export function within<T>(
     void clock.sleep(milliseconds, ended).then(() => deadline.abort(failure));
     return work(deadline.signal);
   });
+}
+
+const CALL = new Script('work()');
+let sandbox: object | undefined;
+
+/** For work that blocks signals and timers, and that its input can make endless. Throws when the time is up. */
+export function withTimeLimit<T>(milliseconds: number, work: () => T): T {
+  sandbox = Object.assign(sandbox ?? createContext(), { work });
+  return CALL.runInContext(sandbox, { timeout: milliseconds }) as T;
 }

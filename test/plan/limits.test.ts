@@ -108,4 +108,10 @@ describe('--namespace-limit', () => {
       errors: [expect.stringContaining(nameOf(oldest))],
     });
   });
+
+  test('and a run warns when it takes off a mark that a lower --keep has set', async () => {
+    const { cluster } = clusterWithGarbage();
+    await cluster.run('--grace=1h');
+    expect((await cluster.run('--grace=1h', '--keep=1')).warnings).toEqual([expect.stringContaining('a lower --keep')]);
+  });
 });

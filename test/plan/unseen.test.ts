@@ -46,7 +46,7 @@ describe('unchecked', () => {
     expect(items.find(({ name }) => name === nameOf(old)).reasons[0].code).toBe(code);
 
     // A read of the workloads alone has nothing unchecked, and must not make the run forget.
-    const later = buildSnapshot({ now: NOW, generated: [], present: new Set(), searched: [], unchecked: [] });
+    const later = buildSnapshot([], [], { now: NOW, present: new Set(), unchecked: [], kindsRead: new Map(), refusedNamespaces: new Set() });
     const candidate = snapshot.generated.get(`shop/ConfigMap/${nameOf(old)}`);
     expect(judge(merge(snapshot, later), optionsOf(flags).policy, [candidate])[0].reasons[0].code).toBe(code);
   });

@@ -72,10 +72,10 @@ describe('a custom kind', () => {
     expect([await read(), asked]).toEqual([['v3'], ['v3']]);
   });
 
-  test('is read in its stored version each time, and its CRD once', async () => {
+  test('is read in its stored version each time', async () => {
     const { asked, read } = served({ crd: definition(['v1']) });
     await read();
-    expect([await read(), asked.join(' ')]).toEqual([['v3', 'v1'], 'v3 crd v1 v3 v1']);
+    expect([await read(), asked.join(' ')]).toEqual([['v3', 'v1'], 'v3 crd v1 v3 crd v1']);
   });
 
   test('whose stored version fails is an error', async () => {

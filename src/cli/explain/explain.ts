@@ -40,7 +40,9 @@ async function findMissing(wanted: NamedObject, first: FirstScan, invocation: In
   const namespaces = selection.namespaces === 'all' ? namespacesOf(seen) : selection.namespaces;
   const objects = namespaces.map((namespace) => ({ ...wanted, namespace }));
   const traces = await traceMissing(objects, invocation);
-  const known = traces.filter(({ object, deleted, copy }) => deleted ?? copy ?? snapshot.references.has(idOf(object)));
+  const known = traces.filter(
+    ({ object, deleted, copy }) => deleted || copy?.run.origin === 'unknown' || snapshot.references.has(idOf(object)),
+  );
   onlyOne(known.map(({ object }) => object));
   const [trace] = known;
   if (!trace) {

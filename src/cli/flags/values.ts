@@ -1,4 +1,3 @@
-import { createContext, Script } from 'node:vm';
 import { resourceName } from '../../cluster/api/list.ts';
 import { CONFIG_KINDS, isNamespaceName, resourceOf, type ConfigKind } from '../../model/names.ts';
 import { TRIMMABLE, type Policy } from '../../model/plan.ts';
@@ -6,8 +5,8 @@ import type { Scheme } from '../../plan/schemes.ts';
 import { covers, REQUIRED_SOURCES } from '../../scan/sources.ts';
 import { append, unique } from '../../util/collections.ts';
 import { Failure, messageOf } from '../../util/failure.ts';
-import { stringAt } from '../../util/json.ts';
 import { LONGEST_TIMER, parseDuration } from '../../util/text.ts';
+import { withTimeLimit } from '../../util/waiting.ts';
 
 /** Turns all that was given for a flag, or its default, into a checked value. */
 export type FlagReader<T> = (given: readonly string[], flag: string) => T;
@@ -128,46 +127,24 @@ export function pushgatewayUrl(text: string): URL {
 }
 
 const TIME_LIMIT = 1000;
-const LONGEST_NAME = 253;
 
-/** Gives the first group of a user's pattern. A match blocks signals and timers, so one that backtracks is stopped. */
-function timeLimitedMatcher(source: string): (name: string) => string | undefined {
+/** Gives the first group of a user's pattern, and stops one that backtracks without end. */
+function timeLimitedMatcher(source: string): Scheme['baseNameOf'] {
   const pattern = new RegExp(`^(?:${source})$`);
-  const script = new Script('pattern.test(name)');
-  const globals = { pattern, name: '' };
-  createContext(globals);
-  // Each time limit starts a thread, which adds 5 s for 20,000 names. One name of each shape is enough to try.
-  const shapeOf = shapesFor(source);
-  const tried = new Set<string>();
-
-  const tryOut = (name: string): void => {
+  // Each time limit starts a thread, and a run reads each name three times.
+  const baseNames = new Map<string, string | undefined>();
+  return (name) => {
     try {
-      globals.name = name;
-      script.runInContext(globals, { timeout: TIME_LIMIT });
-    } catch (error) {
-      // The error is from the other context, and so no instance of this one's `Error`.
-      if (stringAt(error, 'code') !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+      if (!baseNames.has(name))
+        baseNames.set(
+          name,
+          withTimeLimit(TIME_LIMIT, () => pattern.exec(name)?.[1]),
+        );
+      return baseNames.get(name) || undefined;
+    } catch {
       throw new Failure(
-        `--name-pattern took more than ${TIME_LIMIT / 1000}s to match the name ${name.slice(0, LONGEST_NAME)}; use a pattern without nested repetition, such as '(.+)-v[0-9]+'`,
+        `--name-pattern took more than ${TIME_LIMIT / 1000}s to match the name ${name.slice(0, 253)}; use a pattern without nested repetition, such as '(.+)-v[0-9]+'`,
       );
     }
   };
-  return (name) => {
-    const shape = shapeOf(name);
-    if (!tried.has(shape)) tryOut(name);
-    tried.add(shape);
-    return pattern.exec(name)?.[1] || undefined;
-  };
-}
-
-/** Names have the same shape if the pattern cannot tell their characters apart, and so takes the same steps on them. */
-function shapesFor(source: string): (name: string) => string {
-  // Back-references, word boundaries and character codes are more than a test of one character.
-  if (/\\[^dDwWsS\W]/.test(source)) return (name) => name;
-  const atoms = source.match(/\[(?:\\.|[^\\\]])*\]|\\.|\{\d+,?\d*\}|\w/g) ?? [];
-  const tests = atoms.filter((atom) => !atom.startsWith('{')).map((atom) => new RegExp(atom));
-  const characters = 'abcdefghijklmnopqrstuvwxyz0123456789'.split('');
-  const results = characters.map((character) => tests.map((test) => test.test(character)).join());
-  const alike = new Map(characters.map((each, index) => [each, characters[results.indexOf(results[index] ?? '')]]));
-  return (name) => name.replace(/[a-z0-9]/g, (character) => alike.get(character) ?? character);
 }

@@ -1,6 +1,6 @@
 // What a run prints when it has ended.
 import type { DeletedObject } from '../../backup/reader.ts';
-import { MANAGED_LABEL, TOUCHED_ANNOTATION } from '../../model/metadata.ts';
+import { KEEP_VERSIONS_KEY, MANAGED_LABEL, TOUCHED_ANNOTATION } from '../../model/metadata.ts';
 import { configNameOf, kindAndName, namesOf, namespacesOf, type ConfigName } from '../../model/names.ts';
 import type { Loss, Outcomes, SweepResult } from '../../model/outcome.ts';
 import { toDelete, type Plan } from '../../model/plan.ts';
@@ -51,7 +51,7 @@ export function showResult(run: Planned, result: SweepResult, invocation: Invoca
   if (backup) showBackup(backup, deleted, given, terminal);
   if (flags['no-backup']) for (const note of unrestorableNotes(deleted, 'cannot be restored')) terminal.summary(note);
 
-  [...ownershipWarnings(outcomes), ...skipWarnings(result)].forEach(terminal.warn);
+  [...ownershipWarnings(outcomes), ...skipWarnings(result), ...undoneMarks(plan, result)].forEach(terminal.warn);
   for (const [object, error] of result.untouched) terminal.warn(untouchedWarning(object, error, given));
   [...result.errors, ...unsavedFailures(result, given)].forEach(terminal.fail);
   if (checkError !== undefined) terminal.fail(checkFailure(checkError, namespacesOf(toDelete(plan)), given));
@@ -105,6 +105,16 @@ function skipWarnings({ outcomes }: SweepResult): string[] {
   return [...groupBy(stuck, ({ kind, outcome }) => `${kind} ${outcome.why}`).values()].map(
     (group) => `skipped ${namesOf(group, 1)}: ${describeOutcome(group[0].outcome, group[0])}.`,
   );
+}
+
+/** Two runs with different limits can undo each other's marks for good, and both succeed. */
+function undoneMarks(plan: Plan, result: SweepResult): string[] {
+  const verdicts = plan.verdicts.filter(({ reasons }) => reasons.every(({ code }) => code === 'history-limit'));
+  const objects = withOutcome({ ...plan, verdicts }, result, 'unmarked');
+  const advice = `If another run has a lower --keep, neither of them deletes. Set the limit with ${KEEP_VERSIONS_KEY} instead.`;
+  return objects.length > 0
+    ? [`removed the mark from ${namesOf(objects, 2)}, which only a limit keeps. ${advice}`]
+    : [];
 }
 
 function untouchedWarning({ kind, namespace, name }: ConfigName, error: string, given: Given): string {

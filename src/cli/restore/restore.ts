@@ -99,7 +99,10 @@ async function createObjects(
     const table = restoreTable(objects, undefined, terminal);
     terminal.results(table);
     const question = [...cautions.map((caution) => `Warning: ${caution}.`), restoreQuestion(ready)];
-    if (!(await ask(terminal, client, question, () => table))) return void terminal.summary('Nothing was restored.');
+    if (!(await ask(terminal, client, question, () => table))) {
+      terminal.summary('Nothing was restored.');
+      return undefined;
+    }
   }
 
   // Whoever asks for an object by name needs it, and unless a pod spec shows that, a later run would delete it again.

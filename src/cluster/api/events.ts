@@ -17,33 +17,6 @@ const REASON = 'ConfigPruned';
 const RUN_ANNOTATION = 'cfg-gc/run';
 const IN_CLUSTER_ANNOTATION = 'cfg-gc/backup-in-cluster';
 
-interface Pruned {
-  /** The member that the Event is about, so that `kubectl describe` shows it there. */
-  subject: Generated;
-  deleted: readonly Generated[];
-  /** The name of the backup, if it has them. */
-  run?: string;
-  /** That backup is in the namespace's Secrets. */
-  isInCluster?: boolean;
-}
-
-function recordPruned(client: Client, { subject, deleted, run, isInCluster }: Pruned): Promise<void> {
-  const what = `${count(deleted.length, `unused ${subject.kind}`)}${run ? ` (backup ${run})` : ''}`;
-  const annotations =
-    run === undefined ? undefined : { [RUN_ANNOTATION]: run, ...(isInCluster && { [IN_CLUSTER_ANNOTATION]: 'true' }) };
-  return record(client, subject, REASON, `Deleted ${what}: ${listOf(deleted)}`, annotations);
-}
-
-function recordUnused(client: Client, subject: Generated, marked: readonly Generated[], grace: number): Promise<void> {
-  const due = formatTime(Math.ceil((client.now() + grace) / 1000) * 1000);
-  const what = count(marked.length, `unused ${subject.kind}`);
-  return record(client, subject, 'ConfigUnused', `Marked ${what}, due to be deleted from ${due}: ${listOf(marked)}`);
-}
-
-function listOf(objects: readonly Generated[]): string {
-  return objects.map(({ name }) => name).join(', ');
-}
-
 async function record(
   client: Client,
   { kind, namespace, name, uid }: Generated,
@@ -125,17 +98,30 @@ export async function recordEvents(
   client: Client,
 ): Promise<string[]> {
   const changed = verdicts.filter(({ object }) => outcomes.has(object.id));
+  const listOf = (objects: readonly Generated[]): string => objects.map(({ name }) => name).join(', ');
+  // Without --grace, only a deploy that cannot be followed makes a run mark, and --min-age is then the wait.
+  const due = formatTime(Math.ceil((client.now() + (typeof grace === 'number' ? grace : minAge)) / 1000) * 1000);
   const errors = new Map<string, string>();
   await sideBySide(groupBy(changed, ({ family }) => family).keys(), async ({ members }) => {
     const having = (code: string): typeof members => members.filter(({ id }) => outcomes.get(id)?.code === code);
     const [deleted, marked] = [having('deleted'), having('marked')];
+    // `kubectl describe` shows an Event at the object that it is about, so that is one which stays.
     const subject = members.find((object) => !deleted.includes(object)) ?? members[0];
     if (!subject || errors.has(subject.namespace)) return;
     try {
-      const isInCluster = backup?.namespaces.includes(subject.namespace);
-      if (deleted.length > 0) await recordPruned(client, { subject, deleted, run: backup?.run, isInCluster });
-      // Without --grace, only a deploy that cannot be followed makes a run mark, and --min-age is then the wait.
-      if (marked.length > 0) await recordUnused(client, subject, marked, typeof grace === 'number' ? grace : minAge);
+      if (deleted.length > 0) {
+        const what = `${count(deleted.length, `unused ${subject.kind}`)}${backup ? ` (backup ${backup.run})` : ''}`;
+        const isInCluster = backup?.namespaces.includes(subject.namespace);
+        const annotations = backup && {
+          [RUN_ANNOTATION]: backup.run,
+          ...(isInCluster && { [IN_CLUSTER_ANNOTATION]: 'true' }),
+        };
+        await record(client, subject, REASON, `Deleted ${what}: ${listOf(deleted)}`, annotations);
+      }
+      if (marked.length > 0) {
+        const what = `${count(marked.length, `unused ${subject.kind}`)}, due to be deleted from ${due}`;
+        await record(client, subject, 'ConfigUnused', `Marked ${what}: ${listOf(marked)}`);
+      }
     } catch (error) {
       errors.set(subject.namespace, messageOf(error));
     }

@@ -72,13 +72,13 @@ export function scanObjects(
       .filter(({ type }) => isSkipped(type))
       .map(({ type }) => [qualifiedKind(type), skippedSource(`${resourceOf(type.kind)}.${type.group}`)]),
   );
-  return buildSnapshot({
+  // Of two copies of a workload, the last sets the limit.
+  searched.sort((a, b) => (a.details.historyLimit ?? 0) - (b.details.historyLimit ?? 0));
+  return buildSnapshot(mergeDuplicates(generated, scope.vouchingLabels, consumers), searched, {
     now,
-    generated: mergeDuplicates(generated, scope.vouchingLabels, consumers),
     present,
     labeledButNotGenerated: labeledIn([...new Map(configs.map((config) => [config.id, config])).values()]),
-    // Of two copies of a workload, the last sets the limit.
-    searched: searched.sort((a, b) => (a.details.historyLimit ?? 0) - (b.details.historyLimit ?? 0)),
+    refusedNamespaces: new Set(),
     kindsRead: new Map(
       [...kindsSeen]
         .filter((kind) => !(skipped && kind === 'Secret') && !skippedKinds.has(kind))
