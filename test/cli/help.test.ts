@@ -33,10 +33,8 @@ test('options has every flag once', async () => {
   expect(flagsIn(await printed('options'))).toEqual(FLAGS.map(({ name }) => name));
 });
 
-test.for(['0.1', '0.2'])('options has every flag of %s, under each of its commands', async (release) => {
-  const lines = readFileSync(join(ROOT, `test/fixtures/released-${release}/flags.jsonl`), 'utf8')
-    .trim()
-    .split('\n');
+test('options has every flag of 0.3, under each of its commands', async () => {
+  const lines = readFileSync(join(ROOT, 'test/fixtures/released-0.3/flags.jsonl'), 'utf8').trim().split('\n');
   const released = lines.map((line) => JSON.parse(line));
   for (const command of new Set(released.flatMap(({ commands }) => commands))) {
     const names = released.filter(({ commands }) => commands.includes(command)).map(({ name }) => name);
