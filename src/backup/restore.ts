@@ -1,15 +1,18 @@
 // Creates deleted objects again from their backups: for `restore`, and for a run that repairs a loss.
 import { recreate } from '../cluster/api/recreate.ts';
 import type { Client } from '../cluster/http/client.ts';
-import { idOf, type ConfigName } from '../model/names.ts';
-import { matches, type Selector } from '../model/selector.ts';
+import { configNameOf, idOf, type ConfigName } from '../model/names.ts';
+import { matches, type Labels, type Selector } from '../model/selector.ts';
+import { ANY_ENDING } from '../plan/schemes.ts';
+import { NameIndex } from '../references/resolve.ts';
+import { summarize } from '../references/summary.ts';
 import { groupBy } from '../util/collections.ts';
 import { messageOf } from '../util/failure.ts';
 import { stringMapAt, type JsonObject } from '../util/json.ts';
 import { sideBySide } from '../util/waiting.ts';
 import type { Decrypt } from './encryption.ts';
 import { bestOf, deletionsOf } from './find.ts';
-import { objectIn, readEntries, type DeletedObject, type Run } from './reader.ts';
+import { deletedBy, isReady, objectIn, readEntries, type DeletedObject, type Run } from './reader.ts';
 
 export type RestoreOutcome =
   { code: 'restored'; ownershipError?: string } | { code: 'exists' } | { code: 'failed'; error: string };
@@ -66,9 +69,40 @@ export async function restoreObjects(
 
 /** The last deletion in this cluster of each of these objects, unless its copy shows that it lacked the labels. */
 export async function deletedAmong(objects: ConfigName[], runs: Run[], selector: Selector): Promise<DeletedObject[]> {
-  const ownRuns = runs.filter(({ origin }) => origin === 'this-cluster');
-  const deleted = new Set([...(await deletionsOf(objects, ownRuns)).values()].flatMap((each) => bestOf(each) ?? []));
-  for await (const [object, content] of savedContents([...deleted]))
-    if (!matches(selector, stringMapAt(content, 'metadata', 'labels'))) deleted.delete(object);
-  return [...deleted];
+  const deleted = [...(await deletionsOf(objects, runs.filter(isOwn))).values()].flatMap((each) => bestOf(each) ?? []);
+  const labels = new Map<DeletedObject, Labels>();
+  for await (const [object, content] of savedContents(deleted))
+    labels.set(object, stringMapAt(content, 'metadata', 'labels'));
+  return deleted.flatMap((object): DeletedObject[] => {
+    const own = labels.get(object);
+    if (own) return matches(selector, own) ? [object] : [];
+    // A copy that could be read only once is not restored with its labels unseen.
+    return [isReady(object) ? { ...object, availability: 'damaged' } : object];
+  });
+}
+
+const isOwn = ({ origin }: Run): boolean => origin === 'this-cluster';
+
+/** What these objects name in their own namespaces, and a run has deleted too. */
+export async function deletedAndNamedBy(
+  objects: DeletedObject[],
+  runs: Run[],
+  decrypt?: Decrypt,
+): Promise<ConfigName[]> {
+  const others = new Map(
+    runs
+      .filter(isOwn)
+      .flatMap(deletedBy)
+      .map((each) => [idOf(each), each]),
+  );
+  for (const object of objects) others.delete(idOf(object));
+  const index = new NameIndex([...others].map(([id, each]) => ({ ...each, id })));
+  const named = new Set<string>();
+  for await (const [{ kind, namespace }, content] of savedContents(objects, decrypt)) {
+    const names = summarize({ group: '', kind }, content, ANY_ENDING).mentions.flatMap(({ text }) =>
+      index.namesIn(text),
+    );
+    for (const name of names) for (const id of index.idsNear(name, undefined, new Set([namespace]), '')) named.add(id);
+  }
+  return [...named].map(configNameOf);
 }

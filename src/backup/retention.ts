@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { explained } from '../cluster/http/request-error.ts';
 import { idOf, type ConfigName } from '../model/names.ts';
 import type { Selection } from '../model/plan.ts';
-import { readsSecrets, unreadKind, type Snapshot } from '../model/snapshot.ts';
+import { readsSecrets, type Snapshot } from '../model/snapshot.ts';
 import { findBreakages } from '../plan/broken.ts';
 import { selectsNamespace } from '../plan/plan.ts';
 import { unique } from '../util/collections.ts';
@@ -17,7 +17,7 @@ import { FILES, timeOfRun } from './format.ts';
 import { withOrigins } from './origin.ts';
 import type { Run } from './reader.ts';
 import type { BackupSettings } from './save.ts';
-import { filesIn, parseKey } from './secret-layout.ts';
+import { parseKey, type BackupSecret } from './secret-layout.ts';
 import type { SecretStore, SecretStores } from './secret-store.ts';
 
 /** A run that has not ended is still going, or was killed. After this long it is taken to have been killed. */
@@ -30,6 +30,8 @@ interface Retention {
   stores: SecretStores;
   /** What the run saw in the cluster when it began. */
   snapshot: Snapshot;
+  /** What a pod or a rollback needs, and the run did not see. That includes all of a kind that it could not read. */
+  missing: readonly ConfigName[];
   /** By the server's clock. */
   now: number;
 }
@@ -40,7 +42,8 @@ export async function removeExpiredBackups(
   settings: BackupSettings,
   stores: SecretStores,
 ): Promise<string[]> {
-  const retention = { settings, stores, snapshot, now: serverTime(stores.client) };
+  const missing = findBreakages(snapshot, () => true).map((each) => each.missing);
+  const retention = { settings, stores, snapshot, missing, now: serverTime(stores.client) };
   const warnings: string[] = [];
   const warn = (error: unknown): undefined =>
     void warnings.push(messageOf(explained(error, 'cannot look for old backups', 'try again')));
@@ -48,10 +51,9 @@ export async function removeExpiredBackups(
 
   const all = (readsSecrets(snapshot) && (await stores.all().catch(warn))) || [];
   const own = all.filter(({ namespace }) => selectsNamespace(selection, namespace));
-  const missing = findBreakages(snapshot, ({ kind }) => !unreadKind(snapshot, kind)).map((each) => each.missing);
   const problems: string[] = [];
   await sideBySide(own, (store) =>
-    removeFrom(store, missing, retention).catch((error) => problems.push(`${store.namespace} (${messageOf(error)})`)),
+    removeFrom(store, retention).catch((error) => problems.push(`${store.namespace} (${messageOf(error)})`)),
   );
   if (problems.length > 0) warnings.push(`cannot remove old backups in namespace ${someOf(problems.sort(), 3)}`);
   return stores.signal.aborted ? [] : warnings;
@@ -73,14 +75,21 @@ function hasExpired(name: string, expires: number | undefined, store: Store, { s
   return expires !== undefined && now > expires;
 }
 
+/** The objects whose backups do not expire, unless `--backup-retention` says otherwise. */
+function neededIn(store: Store, { settings, missing }: Retention): readonly ConfigName[] {
+  return settings.overridesRetention && governs(settings, store) ? [] : missing;
+}
+
 /** Removes those that have ended and are known to be this cluster's, and only if all that is in their folder is ours. */
 async function removeExpiredFolders(retention: Retention): Promise<void> {
   const { settings, stores, now } = retention;
+  const neededIds = new Set(neededIn('folder', retention).map(idOf));
   const expired = foldersIn(settings.dir).flatMap((name) => {
     const folder = join(settings.dir, name);
     const hasEnded = existsSync(join(folder, FILES.outcomes)) || ageOf(name, now) > LONGEST_RUN;
     const run = hasEnded && ageOf(name, now) >= 0 ? readRun(folder) : undefined;
-    return run && hasExpired(name, run.expires, 'folder', retention) ? [run] : [];
+    const isNeeded = run?.objects.some((object) => object.saved && neededIds.has(idOf(object)));
+    return run && !isNeeded && hasExpired(name, run.expires, 'folder', retention) ? [run] : [];
   });
   const ours: string[] = Object.values(FILES);
   for (const { name, folder = '', cluster, origin } of await withOrigins(expired, stores.client, stores.signal)) {
@@ -96,15 +105,19 @@ async function removeExpiredFolders(retention: Retention): Promise<void> {
   }
 }
 
-/** `missing` is what a pod or a rollback needs, and does not exist. */
-async function removeFrom(store: SecretStore, missing: readonly ConfigName[], retention: Retention): Promise<void> {
+async function removeFrom(store: SecretStore, retention: Retention): Promise<void> {
   const expiries = new Map(store.secrets.flatMap((secret) => [...secret.expiries]));
-  const names = unique(filesIn(store.secrets).map(({ run }) => run));
-  const expired = new Set(names.filter((name) => hasExpired(name, expiries.get(name), 'cluster', retention)));
-  for (const name of await stillNeededAmong(expired, store.namespace, missing, retention)) expired.delete(name);
+  const runsIn = (secrets: readonly BackupSecret[]): string[] =>
+    unique(secrets.flatMap(({ sizes }) => [...sizes.keys()].flatMap((key) => parseKey(key)?.run ?? [])));
+  const expired = new Set(
+    runsIn(store.secrets).filter((run) => hasExpired(run, expiries.get(run), 'cluster', retention)),
+  );
+  // A run may span several Secrets, and a piece of it restores nothing.
+  for (const run of runsIn(store.secrets.filter(({ isPinned }) => isPinned))) expired.delete(run);
+  for (const run of await stillNeededAmong(expired, store.namespace, retention)) expired.delete(run);
   const isExpired = (key: string): boolean => expired.has(parseKey(key)?.run ?? '');
   await store.remove(isExpired, retention.stores.signal);
-  const left = store.secrets.find(({ isPinned, sizes }) => !isPinned && [...sizes.keys()].some(isExpired));
+  const left = store.secrets.find(({ sizes }) => [...sizes.keys()].some(isExpired));
   if (left)
     throw new Failure(
       `Secret/${left.name} was changed by something else or has a newer format; delete it yourself when it is not needed`,
@@ -112,14 +125,10 @@ async function removeFrom(store: SecretStore, missing: readonly ConfigName[], re
 }
 
 /** The runs that may still be deleting, and those that have an object which is missing and needed. */
-async function stillNeededAmong(
-  expired: ReadonlySet<string>,
-  namespace: string,
-  missing: readonly ConfigName[],
-  { settings, stores: { client, signal }, snapshot, now }: Retention,
-): Promise<string[]> {
-  const isOverridden = settings.overridesRetention && governs(settings, 'cluster');
-  const needed = isOverridden ? [] : missing.filter((object) => object.namespace === namespace);
+async function stillNeededAmong(expired: Set<string>, namespace: string, retention: Retention): Promise<string[]> {
+  const { stores, snapshot, now } = retention;
+  const { client, signal } = stores;
+  const needed = neededIn('cluster', retention).filter((object) => object.namespace === namespace);
   const isRecent = (name: string): boolean => ageOf(name, now) <= LONGEST_RUN;
   if (expired.size === 0 || (needed.length === 0 && ![...expired].some(isRecent))) return [];
 

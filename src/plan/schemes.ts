@@ -48,10 +48,12 @@ export function schemesWith(namePattern?: Scheme['baseNameOf']): readonly Scheme
   return [...SCHEMES, { name: 'name-pattern', baseNameOf: namePattern, proves: () => false }];
 }
 
+export const ANY_ENDING = /[a-z0-9](?![A-Za-z0-9])/g;
+
 /** The places in a text where a name of these schemes may end: a sticky pattern from a dash on, or else a global one. */
 export function endingsOf(schemes: readonly Scheme[]): RegExp {
   const suffixes = unique(schemes.map(({ suffix }) => suffix));
-  if (suffixes.includes(undefined)) return /[a-z0-9](?![A-Za-z0-9])/g;
+  if (suffixes.includes(undefined)) return ANY_ENDING;
   return new RegExp(`-(?:${suffixes.join('|') || '(?!)'})(?![A-Za-z0-9])`, 'y');
 }
 

@@ -124,8 +124,7 @@ function asRefusal(cause: unknown): Refusal {
   const error = messageOf(cause);
   if (!hasStatus(cause, 400, 403, 404, 413, 422) || !cause.fromApiServer) return { by: 'outage', error };
   const { freePlaces } = cause;
-  if (freePlaces === undefined) return { by: 'admission', error };
-  return { by: 'quota', freePlaces, error: `${error}, because a ResourceQuota is full` };
+  return freePlaces === undefined ? { by: 'admission', error } : { by: 'quota', freePlaces, error };
 }
 
 export function totalBytesOf(objects: readonly Generated[]): number {

@@ -97,7 +97,7 @@ function skipWhatHasChanged({ generated, present }: Snapshot, ledger: Ledger): v
 }
 
 const WITHOUT_PATCH =
-  'which is needed to mark them as unused, so nothing was changed; ask for that permission, or pass --grace none';
+  'which is needed to mark them as unused, so nothing was marked or deleted; ask for that permission, or pass --grace none';
 const WITHOUT_CREATE =
   'so none could be put back after a revert; ask for that permission, or pass --settle none to delete without putting back';
 

@@ -121,7 +121,7 @@ test('a damaged copy gets a warning', async () => {
   expect(await cluster.run()).toMatchObject({
     code: 0,
     repairs: [],
-    warnings: [expect.stringContaining('no usable copy')],
+    warnings: [expect.stringContaining('No usable copy')],
   });
 });
 
@@ -200,4 +200,66 @@ test('restore takes -A only with --list', async () => {
   expect((await cluster.report('restore', '-A', '--yes')).errors).toEqual([
     expect.stringContaining('-A only works with restore --list'),
   ]);
+});
+
+describe('an object that the missing one names, and that was deleted too', () => {
+  async function afterRevertToChain() {
+    const [tls, newTls] = family('Secret', 'shop', 'tls', 2);
+    const [app, newApp] = family('ConfigMap', 'shop', 'app', 2);
+    app.data.key = `secretName: ${nameOf(tls)}`;
+    newApp.data.key = `secretName: ${nameOf(newTls)}`;
+    const cluster = new MemoryCluster([tls, newTls, app, newApp, deployment('shop', 'web', [newApp])]);
+    expect((await cluster.run('--keep=0')).names('deleted')).toHaveLength(2);
+    cluster.apply(deployment('shop', 'web', [app]));
+    return { cluster, app, tls };
+  }
+
+  test.for([
+    ['a repair', (cluster) => cluster.run('--keep=0')],
+    ['restore', (cluster, app) => cluster.report('restore', '-n', 'shop', `cm/${nameOf(app)}`, '--yes')],
+  ])('is not created by %s, which prints a command that does', async ([, restoreApp]) => {
+    const { cluster, app, tls } = await afterRevertToChain();
+    const { code, warnings } = await restoreApp(cluster, app);
+    expect({ code, app: cluster.has(app), tls: cluster.has(tls) }).toEqual({ code: 0, app: true, tls: false });
+    expect(warnings).toEqual([expect.stringContaining(`Secret/${nameOf(tls)}`)]);
+    await cluster.runPrinted(warnings[0], '--yes');
+    expect(cluster.has(tls)).toBe(true);
+  });
+
+  test('gets no warning if it exists', async () => {
+    const { cluster, tls } = await afterRevertToChain();
+    cluster.apply(tls);
+    expect((await cluster.run('--keep=0')).warnings).toEqual([]);
+  });
+});
+
+test('a run that cannot list the backups says so', async () => {
+  const { cluster, x } = await afterLoss('--backup-in-cluster');
+  cluster.refuses = ({ method, query }) => method === 'GET' && query.has('labelSelector') && refusal(500);
+  expect((await cluster.run('--backup-in-cluster')).warnings).toContainEqual(
+    expect.stringMatching(`need Secret/${nameOf(x)}, which is missing, .* not searched \\(500`),
+  );
+});
+
+test.for([0, 1])('a copy that cannot be read after %i reads is not restored, and is tried again', async (reads) => {
+  const { cluster, x } = await afterLoss('--backup-in-cluster');
+  const isOfBackup = ({ method, name }) => method === 'GET' && name?.startsWith('cfg-gc.backup');
+  let seen = 0;
+  cluster.refuses = (request) => isOfBackup(request) && seen++ === reads && refusal(500);
+  expect((await cluster.run('--backup-in-cluster')).warnings).toEqual([expect.stringContaining('To try again')]);
+  expect(cluster.has(x)).toBe(false);
+  await cluster.run('--backup-in-cluster');
+  expect(cluster.has(x)).toBe(true);
+});
+
+test('where the backup has the last place of a quota, the error names the quota, and a repair follows its raise', async () => {
+  const [[db, newDb], [tls, newTls]] = ['db', 'tls'].map((name) => family('Secret', 'shop', name, 2));
+  const cluster = new MemoryCluster([db, newDb, tls, newTls, deployment('shop', 'web', [newDb, newTls])]);
+  cluster.quotas.set('shop', 4);
+  expect((await cluster.run()).names('deleted')).toHaveLength(2);
+  cluster.apply(deployment('shop', 'web', [db, tls]));
+  expect(await cluster.run()).toMatchObject({ code: 1, errors: [expect.stringContaining('(exceeded quota)')] });
+  cluster.quotas.set('shop', 5);
+  expect((await cluster.run()).code).toBe(0);
+  expect({ db: cluster.has(db), tls: cluster.has(tls) }).toEqual({ db: true, tls: true });
 });

@@ -1,12 +1,13 @@
 // When backups expire. The cluster in memory has a clock of its own, which is far from this machine's.
+import { randomBytes } from 'node:crypto';
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { config, deployment, family, nameOf } from '../../harness/objects.ts';
+import { config, deployment, family, history, nameOf } from '../../harness/objects.ts';
 import { ROOT } from '../../harness/programs.js';
 import { timeOfRun } from '../../src/backup/format.ts';
 import { writeRun } from '../support/backups.ts';
-import { clusterWithGarbage, DAY, MemoryCluster } from '../support/memory-cluster.ts';
+import { clusterWithGarbage, DAY, MemoryCluster, refusal } from '../support/memory-cluster.ts';
 
 const HOUR = 3600_000;
 afterEach(() => void vi.restoreAllMocks());
@@ -158,4 +159,45 @@ describe('a backup without a record expires no sooner than in the release that w
     expect(await keptAfter(0, '--no-backup')).toBe('folder');
     expect(await keptAfter(0)).toBe('');
   });
+});
+
+test('a folder that a rollback needs stays, so that the command in the warning works', async () => {
+  const { cluster, oldest, newest } = clusterWithGarbage('ConfigMap');
+  await cluster.run('--kinds=configmaps');
+  cluster.clock.advance(31 * DAY);
+  const web = deployment('shop', 'web', [newest]);
+  cluster.apply(history(web, 1, [oldest]), history(web, 2, [newest]));
+  const { warnings } = await cluster.run('--kinds=configmaps');
+  await cluster.runPrinted(warnings[0], '--yes');
+  expect(cluster.has(oldest)).toBe(true);
+  await cluster.run('--kinds=configmaps');
+  expect(stores(cluster)).toBe('');
+});
+
+test('a needed backup stays where Secrets are forbidden in another namespace of the build', async () => {
+  const { cluster, oldest, revertTo } = clusterWithGarbage();
+  await cluster.run(NIGHT);
+  cluster.clock.advance(31 * DAY);
+  revertTo(oldest);
+  const pay = family('ConfigMap', 'pay', 'config', 1);
+  cluster.apply(...pay, deployment('pay', 'web', pay));
+  const build = join(cluster.home, 'build.json');
+  writeFileSync(build, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [oldest, ...pay] }));
+  cluster.refuses = ({ kind, namespace }) => kind === 'Secret' && namespace !== 'shop' && refusal(403);
+  await cluster.run('--declared', build);
+  expect(cluster.backups()).toHaveLength(1);
+});
+
+test('to pin one of the Secrets of a backup keeps all of it', async () => {
+  const large = (secret) => ({ ...secret, data: { key: randomBytes(500_000).toString('base64') } });
+  const versions = family('Secret', 'shop', 'app', 4).map(large);
+  const cluster = new MemoryCluster([...versions, deployment('shop', 'web', versions.slice(-1))]);
+  await cluster.run(NIGHT);
+  const [first, ...others] = cluster.backups();
+  expect(others).not.toEqual([]);
+  cluster.apply({ ...first, metadata: { ...first.metadata, annotations: { 'cfg-gc/keep': 'true' } } });
+  cluster.clock.advance(31 * DAY);
+  expect((await cluster.run(NIGHT)).warnings).toEqual([]);
+  await cluster.report('restore', '-n', 'shop', '--yes');
+  expect(versions.filter(cluster.has)).toHaveLength(4);
 });

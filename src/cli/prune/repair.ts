@@ -1,6 +1,6 @@
 // What an earlier run deleted and is needed again, as after a revert that came too late to be put back.
 import type { DeletedObject } from '../../backup/reader.ts';
-import { deletedAmong, type Restored } from '../../backup/restore.ts';
+import { deletedAmong, deletedAndNamedBy, type Restored } from '../../backup/restore.ts';
 import { idOf, kindAndName, namesOf, namespacesOf } from '../../model/names.ts';
 import { readsSecrets } from '../../model/snapshot.ts';
 import { findBreakages, missingObjects, wasGenerated } from '../../plan/broken.ts';
@@ -13,6 +13,7 @@ import { searchBackups, type Invocation } from '../invocation.ts';
 import { ownershipWarnings } from '../output/outcomes.ts';
 import { objectColumns } from '../output/table.ts';
 import type { Terminal } from '../output/terminal.ts';
+import { couldBeInSecrets } from '../restore/list.ts';
 
 export interface MissingAgain {
   object: DeletedObject;
@@ -22,10 +23,11 @@ export interface MissingAgain {
 
 const NOT_REPAIRED = {
   'only-rollback': 'Only a rollback would fail. To restore, run:',
+  'only-named': 'No pod spec names it, but another deleted object that is needed does. To restore, run:',
   encrypted: 'The backup is encrypted. To restore, run this with your age key file as KEYFILE:',
   pinned: 'Pods cannot start, but the Namespace is pinned. To restore, run:',
   'not-allowed': 'Pods cannot start, but --plan and --settle none restore nothing. To restore, run:',
-  'no-copy': 'The backup has no usable copy, so apply the manifests again. For details, run:',
+  'no-copy': 'No usable copy could be read from the backup. To try again, and see what to do, run:',
 };
 
 export async function findMissingAgain(first: FirstScan, invocation: Invocation): Promise<MissingAgain[]> {
@@ -38,17 +40,23 @@ export async function findMissingAgain(first: FirstScan, invocation: Invocation)
   const missing = breakages.map((breakage) => breakage.missing);
   if (missing.length === 0) return [];
 
-  const { runs } = await searchBackups({ namespaces: readsSecrets(snapshot) ? namespacesOf(missing) : [] }, invocation);
+  const namespaces = readsSecrets(snapshot) ? namespacesOf(missing) : [];
+  const { runs, unsearched } = await searchBackups({ namespaces }, invocation);
+  const doubt = couldBeInSecrets(unsearched);
+  if (doubt) invocation.terminal.warn(`pod specs need ${namesOf(missing, 3)}, which is missing, and ${doubt}.`);
   const stopsPods = new Set(breakages.flatMap((each) => (each.impact === 'live' ? [idOf(each.missing)] : [])));
   const obstacleTo = (object: DeletedObject): MissingAgain['obstacle'] => {
     if (object.availability === 'encrypted') return 'encrypted';
     if (object.availability !== 'ready') return 'no-copy';
-    if (!stopsPods.has(idOf(object))) return 'only-rollback';
+    if (!stopsPods.has(idOf(object))) return covered.has(idOf(object)) ? 'only-rollback' : 'only-named';
     if (snapshot.namespaceKeepSettings.get(object.namespace)?.pinned) return 'pinned';
     return selection.reviewed || invocation.flags.settle === 'none' ? 'not-allowed' : undefined;
   };
   const deleted = await deletedAmong(missing, runs, selection.selector);
-  return deleted.map((object) => ({ object, obstacle: obstacleTo(object) }));
+  // A backup may be forged, so what only its content asks for is left to a person.
+  const named = (await deletedAndNamedBy(deleted, runs)).filter((object) => !snapshot.present.has(idOf(object)));
+  const all = [...deleted, ...(await deletedAmong(named, runs, []))];
+  return all.map((object) => ({ object, obstacle: obstacleTo(object) }));
 }
 
 export function repairTable(repairs: readonly DeletedObject[], terminal: Terminal): string[] {
@@ -66,12 +74,7 @@ export function repairItems(repairs: readonly DeletedObject[], outcomes?: Restor
   });
 }
 
-export function showRepaired(
-  repairs: readonly DeletedObject[],
-  done: Restored,
-  given: Given,
-  terminal: Terminal,
-): void {
+export function showRepaired(repairs: DeletedObject[], done: Restored, given: Given, terminal: Terminal): void {
   for (const object of repairs) {
     const outcome = done.get(idOf(object));
     const what = `${kindAndName(object)} in ${object.namespace}, which pods need`;

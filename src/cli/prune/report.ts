@@ -24,7 +24,7 @@ export interface Planned {
   first: FirstScan;
   plan: Plan;
   /** What an earlier run deleted, and this one restores. */
-  repairs: readonly DeletedObject[];
+  repairs: DeletedObject[];
 }
 
 /** `tried` has the answers of a server dry run. */

@@ -1,6 +1,6 @@
 import { decryptionWith, type Decrypt } from '../../backup/encryption.ts';
 import { contentsOf, isReady, type DeletedObject, type Run } from '../../backup/reader.ts';
-import { restoreObjects, savedContents, type Restored } from '../../backup/restore.ts';
+import { deletedAndNamedBy, restoreObjects, savedContents, type Restored } from '../../backup/restore.ts';
 import { manifestOf } from '../../cluster/api/recreate.ts';
 import type { Client } from '../../cluster/http/client.ts';
 import { idOf, kindAndName, namesOf, namespacesOf } from '../../model/names.ts';
@@ -10,6 +10,7 @@ import { groupBy } from '../../util/collections.ts';
 import { Failure } from '../../util/failure.ts';
 import type { JsonObject } from '../../util/json.ts';
 import { count, someOf } from '../../util/text.ts';
+import { commandIn } from '../flags/command-line.ts';
 import { ask, searchBackups, type Invocation, type Report } from '../invocation.ts';
 import { chooseRuns, type Choice } from './choose-runs.ts';
 import { couldBeInSecrets, inNamespace, listCommand, listRuns } from './list.ts';
@@ -52,6 +53,13 @@ export async function restore(invocation: Invocation): Promise<Report> {
   }
   const cautions = choices.flatMap(({ caution }) => caution ?? []);
   const outcomes = await createObjects(objects, cautions, decrypt, { ...invocation, client }).catch(terminal.fail);
+  const named = outcomes && operands.objects.length > 0 ? await deletedAndNamedBy(objects, backups.runs, decrypt) : [];
+  for (const [place, some] of groupBy(named, (object) => object.namespace)) {
+    const command = commandIn(place, given, 'restore', some.map(kindAndName));
+    terminal.warn(
+      `the saved copy names ${namesOf(some, 3)}, which was deleted too. If that is missing, run: ${command}`,
+    );
+  }
   return restoreDocument(runs, objects, outcomes, dryRun === 'none');
 }
 

@@ -75,16 +75,18 @@ export function refusal(path: string, status: number, headers: IncomingHttpHeade
   const summary = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
   const message = fromApiServer ? stringAt(answer, 'message') : undefined;
   const [, deadWebhook] = (status === 500 && DEAD_WEBHOOK.exec(message ?? '')) || [];
-  // A webhook's or a policy's message can hold a Secret's data.
-  const detail = PATH_OF_SECRETS.test(path)
-    ? deadWebhook && `failed calling webhook "${deadWebhook}"`
-    : message?.slice(0, 400);
+  const freePlaces = status === 403 ? freePlacesInRefusal(message ?? '') : undefined;
+  // A webhook's or a policy's message can hold a Secret's data, so about a Secret only our own words are shown.
+  const ownWords = deadWebhook
+    ? `failed calling webhook "${deadWebhook}"`
+    : freePlaces !== undefined && 'exceeded quota';
+  const detail = PATH_OF_SECRETS.test(path) ? ownWords : message?.slice(0, 400);
   const retryAfter = headers['retry-after'] ?? '';
   return new RequestError(detail && !summary.endsWith(detail) ? `${summary} (${detail})` : summary, {
     status,
     fromApiServer,
     alreadyExists: fromApiServer && at(answer, 'reason') === 'AlreadyExists',
-    freePlaces: status === 403 ? freePlacesInRefusal(stringAt(answer, 'message') ?? '') : undefined,
+    freePlaces,
     namespaceIsTerminating: arrayAt(answer, 'details', 'causes').some(
       (cause) => at(cause, 'reason') === 'NamespaceTerminating',
     ),
