@@ -60,9 +60,9 @@ export async function removeExpiredBackups(
 }
 
 /** Whether the run's own retention counts for other runs' backups in a store. Elsewhere only their records do. */
-function governs({ stores }: BackupSettings, store: Store): boolean {
-  if (store === 'cluster') return stores === 'cluster' || stores === 'both';
-  return stores !== 'cluster' && stores !== 'none';
+function governs({ stores: chosen }: BackupSettings, store: Store): boolean {
+  if (store === 'cluster') return chosen === 'cluster' || chosen === 'both';
+  return chosen !== 'cluster' && chosen !== 'none';
 }
 
 function ageOf(run: string, now: number): number {

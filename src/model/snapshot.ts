@@ -43,8 +43,7 @@ export interface Generated extends ConfigName {
   /** Its resourceVersion before `--grace` marked it. */
   firstVersion: string;
   scheme: string;
-  /** The base name. */
-  family: string;
+  baseName: string;
   labels: Labels;
   /** The keys of its data, and never their values. */
   keys: readonly string[];

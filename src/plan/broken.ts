@@ -17,8 +17,8 @@ export interface Breakage {
 
 export interface MissingObject extends ConfigName {
   id: string;
-  /** The families that it may have been in. */
-  familyIds: readonly string[];
+  /** The `baseIdOf` that it may have had, under each scheme. */
+  baseIds: readonly string[];
 }
 
 /** Live ones first. */
@@ -51,17 +51,17 @@ export function findBreakages(snapshot: Snapshot, counts: (missing: ConfigName) 
 
 /** Gives a test of whether a missing object had a generated name. */
 export function wasGenerated(snapshot: Snapshot, schemes: readonly Scheme[]): (missing: ConfigName) => boolean {
-  const families = new Set([...snapshot.generated.values()].map(baseIdOf));
+  const baseIds = new Set([...snapshot.generated.values()].map(baseIdOf));
   const referrers = [...snapshot.references.values()].flat().map(({ referrer }) => referrer);
   const fromKapp = new Set(referrers.filter(({ managedBy }) => managedBy === 'kapp').map(({ id }) => id));
   const isFromKapp = ({ referrer }: Reference): boolean =>
     fromKapp.has(referrer.id) || fromKapp.has(idOf(rootOf(snapshot, referrer)));
   return (missing) =>
     schemes.some((scheme) => {
-      const family = scheme.baseNameOf(missing.name);
-      if (family === undefined) return false;
+      const baseName = scheme.baseNameOf(missing.name);
+      if (baseName === undefined) return false;
       // A marker goes with its object, so it takes a surviving version, or a workload from kapp, to show the scheme.
-      if (!scheme.marker || families.has(baseIdOf({ ...missing, family, scheme: scheme.name }))) return true;
+      if (!scheme.marker || baseIds.has(baseIdOf({ ...missing, baseName, scheme: scheme.name }))) return true;
       return scheme.name === 'kapp' && referencesTo(snapshot, { id: idOf(missing) }).some(isFromKapp);
     });
 }
@@ -72,7 +72,7 @@ export function generatedFrom(snapshot: Snapshot): (missing: ConfigName) => stri
     (a, b) => (a.firstCreatedAt ?? 0) - (b.firstCreatedAt ?? 0),
   );
   const newest = new Map(
-    oldestFirst.map(({ kind, namespace, family, name }) => [idOf({ kind, namespace, name: family }), name]),
+    oldestFirst.map(({ kind, namespace, baseName, name }) => [idOf({ kind, namespace, name: baseName }), name]),
   );
   return (missing) => newest.get(idOf(missing));
 }
@@ -93,7 +93,7 @@ export function missingObjects(snapshot: Snapshot, selection: Selection, schemes
     const guesses = schemes.map(({ name, baseNameOf }) => ({
       ...missing,
       scheme: name,
-      family: baseNameOf(missing.name) ?? missing.name,
+      baseName: baseNameOf(missing.name) ?? missing.name,
     }));
     const isSelected =
       kinds.includes(missing.kind) &&
@@ -101,9 +101,9 @@ export function missingObjects(snapshot: Snapshot, selection: Selection, schemes
       guesses.some(
         (guess) =>
           (declared?.has(baseIdOf(guess)) ?? true) &&
-          (families.length === 0 || families.some((pattern) => matchesWildcard(pattern, guess.family))),
+          (families.length === 0 || families.some((pattern) => matchesWildcard(pattern, guess.baseName))),
       );
-    return isSelected ? [{ ...missing, id, familyIds: guesses.map(baseIdOf) }] : [];
+    return isSelected ? [{ ...missing, id, baseIds: guesses.map(baseIdOf) }] : [];
   });
 }
 

@@ -7,8 +7,8 @@ import { append, compareText, groupBy, unique } from '../util/collections.ts';
 import { guessLoadingLabel } from './loaded.ts';
 
 /** The same for namesakes. The space sorts before every character of a name, so `web` comes before `web-2`. */
-export function baseIdOf(object: Pick<Generated, 'namespace' | 'kind' | 'family' | 'scheme'>): string {
-  return `${object.namespace} ${object.kind} ${object.family} ${object.scheme}`;
+export function baseIdOf(object: Pick<Generated, 'namespace' | 'kind' | 'baseName' | 'scheme'>): string {
+  return `${object.namespace} ${object.kind} ${object.baseName} ${object.scheme}`;
 }
 
 /** The families with the base names of these objects. `usesOf` gives the references that make an object "referenced". */
@@ -92,7 +92,7 @@ export function splitByGenerator(namesakes: Generated[], snapshot: Snapshot, pol
   if (!first || namesakes.every(({ keys, apps }) => keys === first.keys && apps === first.apps)) return [namesakes];
 
   const apps = splitByApp(namesakes);
-  const userVouches = policy.namedFamilies.includes(first.family);
+  const userVouches = policy.namedFamilies.includes(first.baseName);
   const families = userVouches ? apps : apps.flatMap(splitByKeys);
   return joinOverlapping(namesakes, [...families, ...successiveVersions(namesakes, snapshot)]);
 }

@@ -155,12 +155,12 @@ function suggestFamily(retiring: Step[], verdicts: readonly Verdict[], run: Plan
   );
   if (mayGain.length === 0) return [];
   const goingAnyway = new Set(goingIn(retiring.length > 0 ? verdictsWith(retiring, run) : verdicts));
-  const tried = verdictsWith([...retiring, naming(unique(mayGain.map(({ object }) => object.family)))], run);
+  const tried = verdictsWith([...retiring, naming(unique(mayGain.map(({ object }) => object.baseName)))], run);
   const freed = new Set(goingIn(tried).filter((object) => !goingAnyway.has(object)));
   if (freed.size === 0) return [];
 
   const needsEvidence = tried.some(({ object, reasons }) => freed.has(object) && reasons[0].code === 'retired');
-  const steps = [...(needsEvidence ? retiring : []), naming(unique([...freed].map(({ family }) => family)))];
+  const steps = [...(needsEvidence ? retiring : []), naming(unique([...freed].map(({ baseName }) => baseName)))];
   return [{ steps, added: steps, total: goingIn(verdictsWith(steps, run)).length, more: freed.size }];
 }
 
@@ -187,8 +187,8 @@ export function waysToDelete(object: Generated, run: PlanInput): Step[][] {
   const deletes = (steps: readonly Step[]): boolean =>
     toDelete({ verdicts: verdictsWith(steps, run) }).includes(object);
   const ways = [
-    [DELETE_RETIRED, ...(run.policy.build ? [ALL] : []), KEEP_NONE, naming([object.family])],
-    [KEEP_NONE, trimming('orphaned'), trimming('selected'), naming([object.family])],
+    [DELETE_RETIRED, ...(run.policy.build ? [ALL] : []), KEEP_NONE, naming([object.baseName])],
+    [KEEP_NONE, trimming('orphaned'), trimming('selected'), naming([object.baseName])],
     [DELETE_ORPHANED, trimming('selected')],
   ].flatMap((way) => {
     // `--family` can also keep an object, by leaving out another that names it.

@@ -17,15 +17,15 @@ export function judge(
   candidates: readonly Generated[],
   graph = mentionGraphOf(snapshot),
 ): Verdict[] {
-  const families = firstPass(snapshot, policy, graph, candidates);
-  const verdicts = secondPass(snapshot, policy, graph, families, candidates);
+  const families = findFamilies(snapshot, policy, graph, candidates);
+  const verdicts = applyRules(snapshot, policy, graph, families, candidates);
   const graceOf = gracePeriods(snapshot, policy);
   const unused = toDelete({ verdicts });
   const due = unused.filter((object) => isDue(object, graceOf(object), snapshot.now));
   if (due.length === unused.length) return verdicts;
 
   // All that is unused waits at the same time, and what still waits keeps what it mentions.
-  const ofDue = new Map(secondPass(snapshot, policy, graph, families, due).map((verdict) => [verdict.object, verdict]));
+  const ofDue = new Map(applyRules(snapshot, policy, graph, families, due).map((verdict) => [verdict.object, verdict]));
   return verdicts.map((verdict) => {
     const { object, action } = verdict;
     const now = ofDue.get(object);
@@ -41,7 +41,7 @@ export function judge(
  * What is referenced, and from that each family's limit. A family is always taken whole, so a narrower run sees the
  * same limits. Only the families that have a candidate, or a member that names something, can bear on a verdict.
  */
-function firstPass(
+function findFamilies(
   snapshot: Snapshot,
   policy: Policy,
   graph: MentionGraph,
@@ -52,7 +52,7 @@ function firstPass(
 }
 
 /** The keep rules. Whatever stays, for any reason, keeps what it mentions, at any depth. */
-function secondPass(
+function applyRules(
   snapshot: Snapshot,
   policy: Policy,
   graph: MentionGraph,

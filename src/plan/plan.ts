@@ -88,13 +88,13 @@ export function leftOutBy(
   object: Generated,
   selection: Selection,
 ): 'namespace' | 'kinds' | 'declared' | 'plan' | 'family' | 'selector' | undefined {
-  const { id, uid, namespace, kind, family, labels } = object;
+  const { id, uid, namespace, kind, baseName, labels } = object;
   const { families, declared, reviewed } = selection;
   if (!selectsNamespace(selection, namespace)) return 'namespace';
   if (!selection.kinds.includes(kind)) return 'kinds';
   if (declared && !declared.has(baseIdOf(object))) return 'declared';
   if (reviewed && reviewed.get(id)?.uid !== uid) return 'plan';
-  if (families.length > 0 && !families.some((pattern) => matchesWildcard(pattern, family))) return 'family';
+  if (families.length > 0 && !families.some((pattern) => matchesWildcard(pattern, baseName))) return 'family';
   return matches(selection.selector, labels) ? undefined : 'selector';
 }
 

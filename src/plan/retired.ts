@@ -24,7 +24,7 @@ export class Retirement {
   private readonly undecided = new Map<string, Deployer>();
   private readonly buildFamilies: ReadonlySet<string>;
   private readonly declared: ReadonlySet<string>;
-  private readonly abandoned = new Map<Family, boolean>();
+  private readonly nobodys = new Map<Family, boolean>();
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -86,17 +86,17 @@ export class Retirement {
     if (!this.policy.build || declared.length === 0) return undefined;
     if (this.withheldBuild) return { withheld: this.withheldBuild };
     const mayBeOutdated = (own: Generated): boolean => newestFirst(object, own) < 0 && !isDeployed(own, this.snapshot);
-    if (this.policy.namedFamilies.includes(object.family) || !declared.some(mayBeOutdated))
+    if (this.policy.namedFamilies.includes(object.baseName) || !declared.some(mayBeOutdated))
       return { evidence: { by: 'build' } };
     return {
-      withheld: `${object.family} has a version that is newer than the build's, which an old checkout explains as well as a revert (after a revert, pass --family ${object.family})`,
+      withheld: `${object.baseName} has a version that is newer than the build's, which an old checkout explains as well as a revert (after a revert, pass --family ${object.baseName})`,
     };
   }
 
   private byAll(family: Family, isBaseNameMentioned: boolean): Finding | undefined {
     if (this.withheldAll) return undefined;
-    if (!this.abandoned.has(family)) this.abandoned.set(family, this.isNobodys(family));
-    if (!this.abandoned.get(family) || isBaseNameMentioned) return undefined;
+    if (!this.nobodys.has(family)) this.nobodys.set(family, this.isNobodys(family));
+    if (!this.nobodys.get(family) || isBaseNameMentioned) return undefined;
     return this.withheldBuild ? { withheld: this.withheldBuild } : { evidence: { by: 'all' } };
   }
 
@@ -109,8 +109,8 @@ export class Retirement {
         ({ referrer }) => !isIdleHistory(referrer) && !snapshot.generated.has(referrer.id),
       );
     if (members.some((object) => object.tracking?.isTracked || isUsed(object))) return false;
-    const isNamed = members.some(({ family: base }) =>
-      policy.namedFamilies.some((pattern) => matchesWildcard(pattern, base)),
+    const isNamed = members.some(({ baseName }) =>
+      policy.namedFamilies.some((pattern) => matchesWildcard(pattern, baseName)),
     );
     return (
       isNamed || !(members.some((object) => loaderOf(object, family, snapshot)) || unusualLabelAmong(members, snapshot))

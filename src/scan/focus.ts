@@ -23,7 +23,7 @@ export interface Focus {
 export function focusOf(plan: Pick<Plan, 'verdicts'>, snapshot: Snapshot): Focus {
   const all = [...snapshot.generated.values()];
   const declared = all.filter((object) => referencesTo(snapshot, object).some(isDeclared));
-  const bases = new Set([...toDelete(plan), ...deferredIn(plan), ...declared].map(({ family }) => family));
+  const bases = new Set([...toDelete(plan), ...deferredIn(plan), ...declared].map(({ baseName }) => baseName));
   // A mention of `prod-web-HASH` means `web-HASH` only if there is no object with the longer name.
   const endsInBase = (name: string): boolean => name !== '' && (bases.has(name) || endsInBase(name.slice(1)));
   const answers = new Map<string, boolean>();
@@ -31,12 +31,16 @@ export function focusOf(plan: Pick<Plan, 'verdicts'>, snapshot: Snapshot): Focus
     if (!answers.has(base)) answers.set(base, endsInBase(base));
     return answers.get(base) === true;
   };
-  return { namespaces: namespacesOf(toDelete(plan)), includes, objects: all.filter(({ family }) => includes(family)) };
+  return {
+    namespaces: namespacesOf(toDelete(plan)),
+    includes,
+    objects: all.filter(({ baseName }) => includes(baseName)),
+  };
 }
 
 /** One that may mention something, or that a container takes a setting from, is held whatever its family. */
 export function isInFocus({ generated, summary, settings }: Config, focus: Focus): boolean {
-  return !generated || summary !== undefined || settings !== undefined || focus.includes(generated.family);
+  return !generated || summary !== undefined || settings !== undefined || focus.includes(generated.baseName);
 }
 
 /** History that names nothing in focus matters only in showing that its custom owner is a workload. */

@@ -32,8 +32,8 @@ export function asGenerated(
   const name = stringAt(metadata, 'name') ?? '';
   for (const scheme of recognition.schemes) {
     if (scheme.marker && !scheme.marker(object)) continue;
-    const family = scheme.baseNameOf(name);
-    if (family === undefined) continue;
+    const baseName = scheme.baseNameOf(name);
+    if (baseName === undefined) continue;
 
     const namespace = stringAt(metadata, 'namespace') ?? '';
     const labels = stringMapAt(metadata, 'labels');
@@ -43,7 +43,7 @@ export function asGenerated(
     const tracking = trackingOf(kind, metadata);
     const copying = copyingOf(object);
     const keysAt = (field: string): string[] => Object.keys(objectAt(object, field));
-    const isProven = (): boolean => scheme.proves(kind, name, family, object);
+    const isProven = (): boolean => scheme.proves(kind, name, baseName, object);
     return {
       id: idOf({ kind, namespace, name }),
       kind,
@@ -53,7 +53,7 @@ export function asGenerated(
       resourceVersion,
       firstVersion: stringAt(metadata, 'annotations', FIRST_VERSION_ANNOTATION) ?? resourceVersion,
       scheme: scheme.name,
-      family,
+      baseName,
       labels,
       keys: keysAt('data').concat(keysAt('binaryData'), keysAt('stringData')),
       apps: appsOf(metadata, tracking),

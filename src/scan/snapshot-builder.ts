@@ -93,9 +93,9 @@ export function searcherFor(
   scope: Scope,
   settings?: SidecarSettings,
 ): Searcher {
-  const targets = (scope.alsoSearched ?? []).filter(({ id }) => !present.has(id)).concat(generated);
-  const inventory = { index: new NameIndex(targets), present, isNamespaced };
-  const schemesInUse = new Set(targets.map(({ scheme }) => scheme));
+  const searchedFor = (scope.alsoSearched ?? []).filter(({ id }) => !present.has(id)).concat(generated);
+  const targets = { index: new NameIndex(searchedFor), present, isNamespaced };
+  const schemesInUse = new Set(searchedFor.map(({ scheme }) => scheme));
   const endings = endingsOf(scope.schemes.filter(({ name }) => schemesInUse.has(name) || schemesInUse.has(undefined)));
   const sharedField = sharing<string>();
   const sharedKeys = sharing<readonly string[]>();
@@ -105,9 +105,9 @@ export function searcherFor(
   const resolve = (summary: Summary, more: readonly Reference[] = []): ResolvedObject | undefined => {
     const { details } = summary;
     const { referrer } = details;
-    const references = referencesIn(summary, inventory).concat(
+    const references = referencesIn(summary, targets).concat(
       more,
-      scope.findsMissing && referrer.role !== 'declared' ? danglingReferencesIn(summary, inventory) : [],
+      scope.findsMissing && referrer.role !== 'declared' ? danglingReferencesIn(summary, targets) : [],
     );
     const { historyLimit, labelKeys, deployer, keepSettings, paramKind, problem } = details;
     const matters =
@@ -147,7 +147,7 @@ export function searcherFor(
     searchConfig: ({ id, summary, sourceLabels }) => {
       if (sourceLabels.length === 0) return summary && resolve(summary);
       const asReferrer = (): Referrer => summary?.details.referrer ?? { ...objectNameOf(id), id, role: 'other' };
-      const sources = sourcesOf(id, sourceLabels, inventory.index, asReferrer);
+      const sources = sourcesOf(id, sourceLabels, targets.index, asReferrer);
       if (summary) return resolve(summary, sources);
       return sources[0] && { details: { referrer: sources[0].referrer, labelConsumers: [] }, references: sources };
     },

@@ -31,7 +31,7 @@ export async function deleteInOrder(groups: readonly Group[], pass: Pass): Promi
         deleteTogether(objects, latest, pass).finally(() => keepCycleWhole(objects, pass)),
       );
     }
-    if (sweep.settle === 'none') ledger.tickOff(ledger.uncheckedBy(Infinity));
+    if (sweep.settle === 'none') ledger.tickOff(ledger.toCheckBy(Infinity));
   }
 }
 

@@ -26,7 +26,7 @@ export class Ledger {
   /** The ids of the objects whose DELETE has arrived, or may have. */
   readonly sent = new Set<string>();
   /** When each object was deleted that no read has checked yet, oldest first. */
-  private readonly unchecked = new Map<Generated, number>();
+  private readonly awaitingCheck = new Map<Generated, number>();
   private readonly wantedBack = new Set<string>();
   private readonly stoppedNamespaces = new Set<string>();
   private hasStopped = false;
@@ -51,7 +51,7 @@ export class Ledger {
     if (isRemoved(outcome)) {
       this.lastDeleteAt = this.clock.now();
       this.sent.add(object.id);
-      this.unchecked.set(object, this.lastDeleteAt);
+      this.awaitingCheck.set(object, this.lastDeleteAt);
     }
     if ('stopsNamespace' in outcome && outcome.stopsNamespace)
       this.stopIn(object.namespace, `${outcome.error}; fix that, and run again`);
@@ -68,8 +68,8 @@ export class Ledger {
   }
 
   /** The objects that were deleted up to this time, and that no read has checked since they settled. */
-  uncheckedBy(time: number): Generated[] {
-    return [...this.unchecked].filter(([, deletedAt]) => deletedAt <= time).map(([object]) => object);
+  toCheckBy(time: number): Generated[] {
+    return [...this.awaitingCheck].filter(([, deletedAt]) => deletedAt <= time).map(([object]) => object);
   }
 
   /** A read has checked these deletes, so a sync that starts later does not take their evidence back. */
@@ -77,7 +77,7 @@ export class Ledger {
     for (const object of objects) {
       const evidence = this.evidence.get(object.id);
       if (evidence && !this.wantedBack.has(object.id)) this.finalEvidence.set(object.id, evidence);
-      this.unchecked.delete(object);
+      this.awaitingCheck.delete(object);
     }
   }
 

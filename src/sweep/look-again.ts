@@ -52,7 +52,7 @@ async function readUntilWhole({ ledger, putBack, sweep }: Pass, signal: AbortSig
     if (!failure) ledger.noteSurvivors(snapshot);
     putBack.reconsider(snapshot);
     if (!failure) {
-      ledger.tickOff(ledger.uncheckedBy(Infinity));
+      ledger.tickOff(ledger.toCheckBy(Infinity));
       return undefined;
     }
 
@@ -78,7 +78,7 @@ export async function whileWatchingWorkloads<T>(pass: Pass, work: () => Promise<
 
   const watch = async (ended: AbortSignal): Promise<void> => {
     while (!ended.aborted) {
-      if (ledger.uncheckedBy(clock.now() - settle - OVERDUE).length > 0) await checkWorkloads(settle, pass, ended);
+      if (ledger.toCheckBy(clock.now() - settle - OVERDUE).length > 0) await checkWorkloads(settle, pass, ended);
       await clock.sleep(PAUSE, ended);
     }
   };
@@ -96,7 +96,7 @@ export async function whileWatchingWorkloads<T>(pass: Pass, work: () => Promise<
 async function checkWorkloads(settle: number, pass: Pass, ended: AbortSignal): Promise<void> {
   const { ledger, putBack, readTime, sweep } = pass;
   const { cluster, clock } = sweep;
-  const settled = ledger.uncheckedBy(clock.now() - settle);
+  const settled = ledger.toCheckBy(clock.now() - settle);
   const read = (signal: AbortSignal): Promise<ClusterScan> => cluster.readWorkloads(namespacesOf(settled), signal);
   const { snapshot, failures } = await within(Math.max(SOURCE_PATIENCE, 3 * readTime), clock, read, ended);
   putBack.reconsider(snapshot);

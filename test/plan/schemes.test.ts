@@ -59,5 +59,5 @@ test.for([
     [config('ConfigMap', 'shop', name, { metadata })],
     String.raw`--name-pattern=(.+)-r\d+|other`,
   ).snapshot.generated.values();
-  expect(generated && `${generated.scheme} ${generated.family}`).toBe(expected);
+  expect(generated && `${generated.scheme} ${generated.baseName}`).toBe(expected);
 });

@@ -46,7 +46,7 @@ export function explainExisting(
     // Nothing is searched for a name that is not generated.
     const sections: Section[] = [['Why', [plain(noCandidate)]], ...(object ? [namedBy] : []), waysSection];
     return {
-      item: { ...name, family: object?.family, action: 'keep', reasons: [], noCandidate, references, ways },
+      item: { ...name, family: object?.baseName, action: 'keep', reasons: [], noCandidate, references, ways },
       lines: page(name, 'not a candidate', sections, color),
     };
   }
@@ -60,7 +60,7 @@ export function explainExisting(
     ['Why', describeReasons(verdict).map((message, index) => plain(`${message} [${reasons[index]?.code}]`))],
     ['Mark', indented(describeMark(verdict.object, snapshot.now), screenWidth - 2, '')],
     namedBy,
-    [`Versions of ${verdict.object.family}, newest first, with ${describeLimit(family.limit)}`, versions],
+    [`Versions of ${verdict.object.baseName}, newest first, with ${describeLimit(family.limit)}`, versions],
     ['From another generator, since the app or all data keys differ', others.map((other) => plain(other.name))],
     ['It can be deleted when', goesWhen.map((remedy, index) => `${index > 0 ? 'and ' : ''}${remedy}`)],
     waysSection,
@@ -123,9 +123,9 @@ function whyNoCandidate(object: Generated | undefined, selection: Selection, sel
   const cause = leftOutBy(object, selection);
   if (cause === 'selector')
     return `its labels do not match ${selector}; label it, or use -k or --include-unlabeled without -l`;
-  if (cause === 'declared') return `the manifests given with -k or --declared do not generate ${object.family}`;
+  if (cause === 'declared') return `the manifests given with -k or --declared do not generate ${object.baseName}`;
   if (cause) return `--${cause} leaves it out`;
-  return `its app or its data keys differ from those of the build's ${object.family}, so it counts as another generator's`;
+  return `its app or its data keys differ from those of the build's ${object.baseName}, so it counts as another generator's`;
 }
 
 function familyTable({ object: own, family }: Verdict, all: readonly Verdict[], now: number, width: number): string[] {

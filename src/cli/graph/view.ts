@@ -15,7 +15,7 @@ export const DECLARED = 'declared in the manifests';
 export interface Leaf {
   object: ConfigName & { id: string };
   /** A missing object has several that it may have been in. */
-  familyIds: readonly string[];
+  baseIds: readonly string[];
   verdict?: Verdict;
   isMissing?: true;
 }
@@ -37,11 +37,11 @@ interface Edge extends Reference {
 
 export function leavesOf(snapshot: Snapshot, selection: Selection, plan: Plan, missing: MissingObject[]): Leaf[] {
   const unlabeled = [...snapshot.generated.values()].filter((object) => leftOutBy(object, selection) === 'selector');
-  const leafOf = (object: Generated, verdict?: Verdict): Leaf => ({ object, familyIds: [baseIdOf(object)], verdict });
+  const leafOf = (object: Generated, verdict?: Verdict): Leaf => ({ object, baseIds: [baseIdOf(object)], verdict });
   return [
     ...plan.verdicts.map((verdict) => leafOf(verdict.object, verdict)),
     ...unlabeled.map((object) => leafOf(object)),
-    ...missing.map((object): Leaf => ({ object, familyIds: object.familyIds, isMissing: true })),
+    ...missing.map((object): Leaf => ({ object, baseIds: object.baseIds, isMissing: true })),
   ];
 }
 
@@ -59,9 +59,9 @@ export function viewOf(snapshot: Snapshot, leaves: readonly Leaf[], only?: Reado
     .sort(([a], [b]) => compareText(a, b))
     .map(([, group]) => ({ root: rootOf(snapshot, group[0].referrer), branches: branchesOf(group, snapshot) }));
   const referenced = new Set(all.map(({ leaf }) => leaf));
-  const families = only && new Set(edges.flatMap(({ leaf }) => leaf.familyIds));
+  const families = only && new Set(edges.flatMap(({ leaf }) => leaf.baseIds));
   const unreferenced = leaves.filter(
-    (leaf) => !referenced.has(leaf) && leaf.familyIds.some((id) => families?.has(id) ?? true),
+    (leaf) => !referenced.has(leaf) && leaf.baseIds.some((id) => families?.has(id) ?? true),
   );
   return { roots, unreferenced };
 }

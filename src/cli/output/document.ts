@@ -41,7 +41,7 @@ export function* documentText(document: Document, format: keyof typeof AROUND_IT
 }
 
 export function verdictItem(verdict: Verdict): object {
-  const { kind, namespace, name, uid, family, scheme, bytes, createdAt, mark } = verdict.object;
+  const { kind, namespace, name, uid, baseName, scheme, bytes, createdAt, mark } = verdict.object;
   const [reason] = verdict.reasons;
   const messages = describeReasons(verdict);
   return {
@@ -49,7 +49,7 @@ export function verdictItem(verdict: Verdict): object {
     namespace,
     name,
     uid: uid || undefined,
-    family,
+    family: baseName,
     scheme,
     bytes,
     created: createdAt === undefined ? undefined : formatTime(createdAt),

@@ -18,11 +18,11 @@ export const UNLABELED_BESIDE_BUILD =
 
 export function selectionWarnings(snapshot: Snapshot, selection: Selection): string[] {
   const inScope = [...snapshot.generated.values()].filter(({ namespace }) => selectsNamespace(selection, namespace));
-  const families = unique(inScope.map(({ family }) => family));
+  const families = unique(inScope.map(({ baseName }) => baseName));
   const warnings = selection.families
     .filter((pattern) => !families.some((family) => matchesWildcard(pattern, family)))
     .map((pattern) => {
-      const meant = inScope.find(({ name }) => name === pattern)?.family ?? nearest(pattern, families);
+      const meant = inScope.find(({ name }) => name === pattern)?.baseName ?? nearest(pattern, families);
       if (meant) return `--family ${pattern} matches nothing; did you mean --family ${meant}?`;
       const examples = families.length > 0 ? `, such as ${someOf(families.sort(), 5)}` : '';
       return `--family ${pattern} matches nothing; it takes a name without its generated suffix${examples}.`;

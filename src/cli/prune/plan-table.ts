@@ -49,7 +49,7 @@ export function planLines({ verdicts: all, now }: Plan, layout: Layout, terminal
   const rows = (folds ? folded(verdicts) : verdicts.map((verdict): NonEmpty<Verdict> => [verdict])).map(rowOf);
   const lines = terminal.table(rows, [
     ...objectColumns(layout.withNamespace),
-    wide && { header: 'FAMILY', text: ({ object }) => object.family },
+    wide && { header: 'FAMILY', text: ({ object }) => object.baseName },
     wide && { header: 'SIZE', text: ({ object }) => formatBytes(object.bytes, '') },
     { header: 'AGE', text: ({ verdicts: own }) => ageOf(own, now) },
     { header: 'ACTION', text: ({ action }) => action, paint: (_, { action }) => paintAction(terminal.color, action) },
@@ -67,7 +67,7 @@ function folded(verdicts: readonly Verdict[]): NonEmpty<Verdict>[] {
 
 function rowOf(verdicts: NonEmpty<Verdict>): Row {
   const [{ object }] = verdicts;
-  const name = verdicts.length === 1 ? object.name : `${object.family} (${verdicts.length} kept)`;
+  const name = verdicts.length === 1 ? object.name : `${object.baseName} (${verdicts.length} kept)`;
   return { ...verdicts[0], kind: object.kind, namespace: object.namespace, name, verdicts };
 }
 
@@ -89,7 +89,7 @@ function summaryTable(verdicts: readonly Verdict[], byNamespace: boolean, termin
   return terminal.table(rows, [
     byNamespace && { header: 'NAMESPACE', text: ({ namespace }) => namespace },
     !byNamespace && { header: 'KIND', text: ({ kind }) => kind },
-    !byNamespace && { header: 'FAMILY', text: ({ family }) => family },
+    !byNamespace && { header: 'FAMILY', text: ({ baseName }) => baseName },
     { header: 'KEEP', text: ({ all, going }) => String(all.length - going.length) },
     { header: 'DELETE', text: ({ going }) => String(going.length) },
     { header: 'SECRETS', text: ({ going }) => String(going.filter(({ kind }) => kind === 'Secret').length) },
