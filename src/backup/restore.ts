@@ -89,14 +89,9 @@ export async function deletedAndNamedBy(
   runs: Run[],
   decrypt?: Decrypt,
 ): Promise<ConfigName[]> {
-  const others = new Map(
-    runs
-      .filter(isOwn)
-      .flatMap(deletedBy)
-      .map((each) => [idOf(each), each]),
-  );
-  for (const object of objects) others.delete(idOf(object));
-  const index = new NameIndex([...others].map(([id, each]) => ({ ...each, id })));
+  const own = new Set(objects.map(idOf));
+  const deleted = runs.filter(isOwn).flatMap(deletedBy);
+  const index = new NameIndex(deleted.map((each) => ({ ...each, id: idOf(each) })).filter(({ id }) => !own.has(id)));
   const named = new Set<string>();
   for await (const [{ kind, namespace }, content] of savedContents(objects, decrypt)) {
     const names = summarize({ group: '', kind }, content, ANY_ENDING).mentions.flatMap(({ text }) =>

@@ -53,10 +53,8 @@ export function familiesOf(
 }
 
 /** Gives, for a family, the first sign that a source which was not read concerns it. */
-function signsOfUnread({
-  unchecked,
-  refusedNamespaces,
-}: Snapshot): (members: Generated[], uses: Reference[]) => Unread | undefined {
+function signsOfUnread(snapshot: Snapshot): (members: Generated[], uses: Reference[]) => Unread | undefined {
+  const { unchecked, refusedNamespaces } = snapshot;
   const lacksSecrets = unchecked.some(({ source }) => source === 'secrets');
   // Such a source is one object that could not be searched, mostly a Helm release.
   const unsearched = groupBy(unchecked, ({ source }) => /^(?:secrets|configmaps)\/([^/]+)\//.exec(source)?.[1]);

@@ -1,6 +1,6 @@
 // Which further flags would delete more, so that the first run shows all that could go.
 import { toDelete, type KeepCode, type Plan, type Policy, type Selection, type Verdict } from '../model/plan.ts';
-import { referencesTo, type Generated, type Snapshot } from '../model/snapshot.ts';
+import { referencesTo, type Generated, type Referrer, type Snapshot } from '../model/snapshot.ts';
 import { groupBy, unique } from '../util/collections.ts';
 import { leftOutBy, makePlan } from './plan.ts';
 
@@ -53,13 +53,9 @@ function naming(families: readonly string[]): Step {
 
 function skipping(source: string): Step {
   const apply = ({ snapshot, ...run }: PlanInput): PlanInput => {
-    const references = new Map(snapshot.references);
-    for (const [id, all] of references)
-      references.set(
-        id,
-        all.filter(({ referrer }) => referrer.source !== source),
-      );
-    const labelConsumers = snapshot.labelConsumers.filter(({ referrer }) => referrer.source !== source);
+    const isRead = ({ referrer }: { referrer: Referrer }): boolean => referrer.source !== source;
+    const references = new Map([...snapshot.references].map(([id, all]) => [id, all.filter(isRead)]));
+    const labelConsumers = snapshot.labelConsumers.filter(isRead);
     return { ...run, snapshot: { ...snapshot, references, labelConsumers } };
   };
   return { flag: 'skip-source', value: source, apply };
@@ -119,8 +115,8 @@ function suggestInTurn(
   goingIn: GoingIn,
 ): Suggestion[] {
   const suggestions: Suggestion[] = [];
-  /** Each step so far, with the objects that it made candidates, or took a reason from. */
-  const tried = new Map<Step, Generated[]>();
+  /** Each step so far, with the verdicts that it added, or took a reason from. */
+  const tried = new Map<Step, Verdict[]>();
   const rulesKeeping = ({ action, reasons }: Verdict): number => (action === 'keep' ? reasons.length : 0);
   let before = start;
   for (const step of steps) {
@@ -128,10 +124,7 @@ function suggestInTurn(
     const after = verdictsWith([...tried.keys(), step], run);
     const rulesBefore = new Map(before.map((verdict) => [verdict.object, rulesKeeping(verdict)]));
     const helped = after.filter((verdict) => rulesKeeping(verdict) < (rulesBefore.get(verdict.object) ?? Infinity));
-    tried.set(
-      step,
-      helped.map(({ object }) => object),
-    );
+    tried.set(step, helped);
 
     const going = new Set(goingIn(after));
     const more = going.size - goingIn(before).length;
@@ -139,7 +132,7 @@ function suggestInTurn(
     if (more <= 0) continue;
     // A step that freed nothing by itself comes along only if it helped an object that goes now. `--all` is invalid alone.
     const isNeeded = (each: Step): boolean =>
-      (step === ALL && each === DELETE_RETIRED) || (tried.get(each) ?? []).some((object) => going.has(object));
+      (step === ALL && each === DELETE_RETIRED) || (tried.get(each) ?? []).some(({ object }) => going.has(object));
     const needed = [...tried.keys()].filter(isNeeded);
     const added = needed.filter((each) => !suggestions.at(-1)?.steps.includes(each));
     suggestions.push({ steps: needed, added, total: going.size, more });

@@ -23,13 +23,8 @@ export function makePlan(snapshot: Snapshot, selection: Selection, policy: Polic
   const graceOf = gracePeriods(snapshot, policy);
   // Under a saved plan, nothing changes that was not reviewed.
   const markChanges = selection.reviewed ? [] : verdicts.filter(({ object }) => graceOf(object)).flatMap(markChangeFor);
-  return {
-    now: snapshot.now,
-    verdicts,
-    mentions,
-    markChanges,
-    dropped: droppedFrom(selection.reviewed, shown, snapshot),
-  };
+  const dropped = droppedFrom(selection.reviewed, shown, snapshot);
+  return { now: snapshot.now, verdicts, mentions, markChanges, dropped };
 }
 
 function candidatesIn(snapshot: Snapshot, selection: Selection, policy: Policy): Generated[] {

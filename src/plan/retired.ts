@@ -127,12 +127,9 @@ export class Retirement {
       const isWanted = referencesTo(this.snapshot, object).some(({ referrer }) => referrer.id === id);
       if (isWanted || surplus?.has(object.id) === false) return undefined;
       if (claim.author === 'the tool') return { evidence: { by: 'tool', deployer: title } };
-      return claim.author === 'unknown'
-        ? {
-            withheld:
-              'the objects have no managedFields, which show who wrote them (kubectl get needs --show-managed-fields)',
-          }
-        : { withheld: `${kindAndName(object)} was not last applied by ${title}` };
+      if (claim.author === 'another') return { withheld: `${kindAndName(object)} was not last applied by ${title}` };
+      const cause = 'the objects have no managedFields, which show who wrote them';
+      return { withheld: `${cause} (kubectl get needs --show-managed-fields)` };
     });
   }
 

@@ -3,7 +3,7 @@ import { formatPath, type FieldPath, type JsonObject } from '../util/json.ts';
 import { Unpacker } from './encoded-data.ts';
 
 /** A run of name characters in which the name of a generated object may stand. */
-interface PossibleMention {
+export interface PossibleMention {
   text: string;
   field: string;
   /** What stands before the `/` of `ns/name` or the `_` of `ns_name`. It ends with the namespace. */

@@ -22,7 +22,7 @@ const FIELDS_PER_NAME = 8;
 const MOST_TARGETS = 10;
 
 /** Where a name is looked for. */
-interface Reach {
+interface Lookup {
   /** Where the object itself says to look. */
   near: ReadonlySet<string> | 'all';
   /** Nothing marks where the namespace starts in `${CONFIG:-prod/name}` or `\nprod/name`, so any ending may be it. */
@@ -39,7 +39,7 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
   const references: Reference[] = [];
   const add = (
     found: TypedName,
-    { near, qualifier = '', mayLeave, except = [] }: Reach,
+    { near, qualifier = '', mayLeave, except = [] }: Lookup,
     more?: Partial<Reference>,
   ): readonly string[] => {
     const { name, kind, field, via, optional } = found;
@@ -80,14 +80,11 @@ export function referencesIn(summary: Summary, { index, present, isNamespaced }:
       if (times > FIELDS_PER_NAME) continue;
       // Overlays with a namePrefix share their hashes: `prod-web-HASH` does not also mean `web-HASH` everywhere.
       const mayLeave = !names.some((longer) => longer !== name && longer.endsWith(name));
-      const reach: Reach = exact ? { near: new Set([exact]), mayLeave: false } : { near, qualifier, mayLeave };
+      const lookup: Lookup = exact ? { near: new Set([exact]), mayLeave: false } : { near, qualifier, mayLeave };
       const namesItsSource = summary.copying?.isAutomatic && name === referrer.name && field.startsWith('metadata');
       const mention: TypedName = { name, field, via: 'mention' };
-      const reached = add(
-        mention,
-        reach,
-        namesItsSource ? { whileUsed: true } : inventory && { inventory, onlyKeeps: inventory.onlyKeeps },
-      );
+      const traits = namesItsSource ? { whileUsed: true } : inventory && { inventory, onlyKeeps: inventory.onlyKeeps };
+      const reached = add(mention, lookup, traits);
       if (isCertificate && mayLeave)
         add(mention, { near: 'all', mayLeave, except: reached }, { isGuess: true, onlyKeeps: true });
     }
@@ -156,14 +153,8 @@ export function sourcesOf(
     const { kind, name } = configNameOf(id);
     const target = index.objectAt(value, kind, name)?.id;
     if (target === undefined || target === id) return [];
-    return {
-      referrer: referrerOf(),
-      target,
-      field: formatPath(['metadata', field, key]),
-      via: 'mention',
-      whileUsed: true,
-      onlyKeeps: true,
-    };
+    const path = formatPath(['metadata', field, key]);
+    return { referrer: referrerOf(), target, field: path, via: 'mention', whileUsed: true, onlyKeeps: true };
   });
 }
 

@@ -9,7 +9,7 @@ import { arrayAt, at, formatPath, numberAt, objectAt, stringAt, type JsonObject 
 import { decodeData, UNDECODED_RELEASE, unpackRelease } from './encoded-data.ts';
 import { knownKind, typedNamesIn, type TypedName } from './known-kinds.ts';
 import { labelConsumersIn, type FoundConsumer } from './label-consumers.ts';
-import { mentionsInInventory, possibleMentionsIn, type PossibleMentions } from './mentions.ts';
+import { mentionsInInventory, possibleMentionsIn, type PossibleMention, type PossibleMentions } from './mentions.ts';
 
 /** What an object says besides names. */
 export interface Details {
@@ -51,12 +51,13 @@ export function summarize(type: GroupKind, object: JsonObject, endings: RegExp, 
   const found = inventory ? mentionsInInventory(searched, inventory, endings) : possibleMentionsIn(searched, endings);
 
   // A typed field, and its echo in last-applied, says exactly what it names; as a mention it would name more.
-  const mentions = found.mentions.filter(
-    ({ text, field, qualifier }) =>
-      !typedNames.some(
-        (typed) => typed.name === text && (typed.field === field || (field === LAST_APPLIED && !qualifier)),
-      ) && !(configKind && text === referrer.name && field.startsWith('metadata.annotations') && !qualifier),
-  );
+  const isTyped = ({ text, field, qualifier }: PossibleMention): boolean =>
+    typedNames.some(
+      (typed) => typed.name === text && (typed.field === field || (field === LAST_APPLIED && !qualifier)),
+    );
+  const isOwnName = ({ text, field, qualifier }: PossibleMention): boolean =>
+    configKind !== undefined && text === referrer.name && field.startsWith('metadata.annotations') && !qualifier;
+  const mentions = found.mentions.filter((mention) => !isTyped(mention) && !isOwnName(mention));
   const { podSpec } = known;
   const details: Details = {
     referrer,

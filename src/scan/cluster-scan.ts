@@ -68,7 +68,10 @@ export interface ClusterScan extends Scan {
   settings: SidecarSettings;
 }
 
-/** ConfigMaps and Secrets come first: one that is created later, with its workload, is then not seen at all. */
+/**
+ * The plan's scan has no `focus`, and a re-check has one. A re-check of only the workloads also has `sources`.
+ * ConfigMaps and Secrets come first: one that is created later, with its workload, is then not seen at all.
+ */
 export function scanCluster(client: Client, runScope: Scope, request: ScanRequest): Promise<ClusterScan> {
   const { earlier, focus } = request;
   const scope = focus ? { ...runScope, alsoSearched: focus.objects, findsMissing: false } : runScope;
@@ -94,13 +97,8 @@ export function scanCluster(client: Client, runScope: Scope, request: ScanReques
     const allKinds = [...(earlier?.reads.map(({ source }) => source) ?? []), ...(discovered?.resources ?? [])];
     const isNamespaced = new Map(allKinds.map((source) => [qualifiedKind(source), source.namespaced]));
     const targets = known && focus ? focus.objects : generated;
-    const { search, searchConfig, declared } = searcherFor(
-      targets,
-      known?.snapshot.present ?? present,
-      isNamespaced,
-      scope,
-      settings,
-    );
+    const existing = known?.snapshot.present ?? present;
+    const { search, searchConfig, declared } = searcherFor(targets, existing, isNamespaced, scope, settings);
 
     const namespaces = new Map<string, NamespaceInfo>();
     const ownNamespaces =

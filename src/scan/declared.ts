@@ -83,11 +83,8 @@ export function declaredNamesIn({ references }: Snapshot): DeclaredNames {
 export function summariesFrom({ objects, named }: DeclaredNames): Summary[] {
   const summaryOf = (id: string, via: TypedName['via']): Summary => {
     const name = configNameOf(id);
-    const empty = summarize(
-      { group: '', kind: 'plan' },
-      { metadata: { namespace: name.namespace, name: 'declared' } },
-      endingsOf([]),
-    );
+    const metadata = { namespace: name.namespace, name: 'declared' };
+    const empty = summarize({ group: '', kind: 'plan' }, { metadata }, endingsOf([]));
     return asDeclared(empty.details.referrer, empty, [{ ...itself(name), via }]);
   };
   return [...objects.map((id) => summaryOf(id, 'declared')), ...named.map((id) => summaryOf(id, 'pod-spec'))];

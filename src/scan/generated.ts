@@ -88,19 +88,15 @@ function firstCreationOf(metadata: JsonObject, createdAt: number | undefined): n
 
 function sizeOf(kind: ConfigKind, object: JsonObject): number {
   const bytesIn = (field: string, encoding: BufferEncoding): number =>
-    sum(
-      Object.values(objectAt(object, field)).map((value) =>
-        typeof value === 'string' ? Buffer.byteLength(value, encoding) : 0,
-      ),
-    );
+    sum(textsIn(object[field]).map((text) => Buffer.byteLength(text, encoding)));
   return bytesIn('data', kind === 'Secret' ? 'base64' : 'utf8') + bytesIn('binaryData', 'base64');
 }
 
-export function lengthOf(texts: unknown): number {
-  return sum(
-    Object.entries(objectAt(texts)).map(([key, text]) => key.length + (typeof text === 'string' ? text.length : 0)),
-  );
+export function lengthOf(map: unknown): number {
+  return sum([...Object.keys(objectAt(map)), ...textsIn(map)].map(({ length }) => length));
 }
+
+const textsIn = (map: unknown): string[] => Object.values(objectAt(map)).filter((value) => typeof value === 'string');
 
 function ownershipOf(metadata: JsonObject): Ownership | undefined {
   const [owner] = arrayAt(metadata, 'ownerReferences');

@@ -121,18 +121,11 @@ export async function readSource<T>(
   }
 
   const [namespace] = read.forbidden;
-  if (options.isRequired && namespace !== undefined)
-    throw explained(
-      read.refusal,
-      `cannot list ${name} in namespace ${namespace}`,
-      'check -n, or ask for permission to list them',
-    );
-  if (options.isRequired && read.refusal && read.covered.length === 0)
-    throw explained(
-      read.refusal,
-      `cannot list ${name} in all namespaces`,
-      'ask for permission to list them, or work in one namespace with -n',
-    );
+  if (!options.isRequired || !read.refusal) return read;
+  const inOne = 'check -n, or ask for permission to list them';
+  const inAll = 'ask for permission to list them, or work in one namespace with -n';
+  if (namespace !== undefined) throw explained(read.refusal, `cannot list ${name} in namespace ${namespace}`, inOne);
+  if (read.covered.length === 0) throw explained(read.refusal, `cannot list ${name} in all namespaces`, inAll);
   return read;
 }
 
@@ -244,13 +237,10 @@ async function versionsBeside(read: string, source: Resource, client: Client, si
 /** Without a webhook, the server converts by dropping the fields that the version asked for does not have. */
 function storedUnlike(read: string, definition: JsonObject): string[] {
   if (at(definition, 'spec', 'conversion', 'strategy') === 'Webhook') return [];
-  const versions = arrayAt(definition, 'spec', 'versions');
-  const schemaOf = (version: string): unknown =>
-    at(
-      versions.find((each) => at(each, 'name') === version),
-      'schema',
-    );
+  const schemas = new Map(
+    arrayAt(definition, 'spec', 'versions').map((each) => [at(each, 'name'), at(each, 'schema')]),
+  );
   // These include earlier storage versions, in which an object stays until it is written again.
   const stored = stringsAt(definition, 'status', 'storedVersions');
-  return stored.filter((version) => !isDeepStrictEqual(schemaOf(version), schemaOf(read)));
+  return stored.filter((version) => !isDeepStrictEqual(schemas.get(version), schemas.get(read)));
 }

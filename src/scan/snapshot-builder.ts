@@ -124,17 +124,9 @@ export function searcherFor(
     if (scope.isDetailed || referrer.role !== 'pod' || !referrer.owner) return searched;
     // One pod stands for all of its controller's that name the same objects (the benchmark `pods`).
     const consumed = details.labelConsumers.map(({ selector, namespaces }) => [selector, namespaces]);
-    const named = references.map(({ target, via, isGuess, optional }) => [
-      target,
-      via,
-      isGuess,
-      optional,
-      referrer.finished,
-    ]);
-    return sharedPod(
-      JSON.stringify([idOf(referrer.owner), details.runsOn, details.problem, named, consumed]),
-      searched,
-    );
+    const named = references.map(({ target, via, isGuess, optional }) => [target, via, isGuess, optional]);
+    const likeness = [idOf(referrer.owner), referrer.finished, details.runsOn, details.problem, named, consumed];
+    return sharedPod(JSON.stringify(likeness), searched);
   };
   // kustomize gives its namespace to every custom kind, also to a cluster-scoped one.
   const inItsScope = (manifest: Summary): Summary => {

@@ -104,18 +104,8 @@ function fewOfEachSort(references: readonly Reference[], snapshot: Snapshot): Re
     if (role === 'declared' || (snapshot.generated.has(id) && !isKeptAnyway)) return id;
     const workload = workloadOf(snapshot, referrer);
     const limit = workload && (snapshot.historyLimits.get(idOf(workload)) ?? 'default');
-    return [
-      group,
-      kind,
-      live,
-      managedBy,
-      limit,
-      via,
-      isGuess,
-      onlyKeeps,
-      inventory !== undefined,
-      isSureToStand(reference),
-    ].join();
+    const howItKeeps = [via, isGuess, onlyKeeps, inventory !== undefined, isSureToStand(reference)];
+    return [group, kind, live, managedBy, limit, howItKeeps].join();
   };
   return [...groupBy(references.toSorted(compareReferences), sortOf).values()].flatMap((alike) => {
     const first = unique(alike.map(({ referrer }) => referrer.id)).slice(0, REFERRERS_PER_SORT);

@@ -79,6 +79,7 @@ async function savePending(copies: readonly Copy[], backup: RunBackup, pass: Pas
 /**
  * The one exception to "back up first". An exactly full quota would stop the backup, and so the deletes that would
  * free it, for good. So the oldest Secret goes first, and the backup takes its place. A second one then frees a place.
+ * Gives what is still not saved, or nothing where the exception does not apply.
  */
 async function saveInPlaceOfOldest(
   blocked: Copy[],

@@ -43,7 +43,7 @@ export const REAL_PACE: Pace = {
   batchSize: 500,
 };
 
-/** Why an object could not be created. */
+/** Why an object could not be created. `admission` stands for any cause that another try would not change. */
 export type Refusal = { error: string } & ({ by: 'admission' | 'outage' } | { by: 'quota'; freePlaces: number });
 
 /** A request of its own costs the server about as much as this many more bytes in a list. */

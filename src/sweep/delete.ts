@@ -99,7 +99,7 @@ function keepCycleWhole(objects: readonly Generated[], { ledger, putBack }: Pass
 
 /**
  * The last guard: an object goes only if all that names it is gone, or goes together with it. Gives a mention by an
- * object that was to go and has not. It shares nothing with the planner, so a mistake there cannot delete what is named.
+ * object that was to go and has not. It uses no verdict, so a wrong one cannot delete what the scan found to be named.
  */
 export function standingMentionOf(
   object: Generated,

@@ -25,8 +25,8 @@ export async function lookAgain(pass: Pass): Promise<number> {
   const { clock, settle } = sweep;
   // A cluster that always takes this long to read must still be checked.
   const patience = Math.max(SERVER_PATIENCE, 3 * readTime);
-  if (settle === 'none' || ledger.removed().every(({ id }) => !putBack.before.present.has(id)))
-    return clock.now() + patience;
+  const hasDeletedInThisPass = ledger.removed().some(({ id }) => putBack.before.present.has(id));
+  if (settle === 'none' || !hasDeletedInThisPass) return clock.now() + patience;
 
   sweep.onProgress(`Waiting ${formatDuration(settle)} to check that nothing is needed again`);
   await clock.sleep(ledger.lastDeleteAt + settle - clock.now());

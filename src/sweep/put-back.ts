@@ -1,4 +1,4 @@
-// Judges again after each read, and creates what was deleted and is needed.
+// The re-check: judges again after each read, spares what is needed, and creates it again if it was deleted.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { Recreation } from '../cluster/api/recreate.ts';

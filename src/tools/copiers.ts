@@ -6,6 +6,11 @@ import { stringMapAt, type FieldPath, type JsonObject } from '../util/json.ts';
 const REFLECTOR = 'reflector.v1.k8s.emberstack.com';
 const REPLICATOR = 'replicator.v1.mittwald.de';
 const PUSHED = `${REPLICATOR}/replicated-from-version`;
+const ALLOWING_COPIES = [
+  `${REPLICATOR}/replication-allowed`,
+  `${REFLECTOR}/reflection-allowed`,
+  `${REFLECTOR}/reflection-auto-enabled`,
+];
 
 /** What a ConfigMap or Secret says about being copied between namespaces. */
 export interface Copying {
@@ -30,12 +35,6 @@ export function copyingOf(object: JsonObject): Copying | undefined {
     isAutomatic: wasPushed || isTrue(`${REFLECTOR}/auto-reflects`),
     pushedAt: wasPushed ? ['metadata', 'annotations', PUSHED] : undefined,
     pushes,
-    isSource:
-      pushes ||
-      [
-        `${REPLICATOR}/replication-allowed`,
-        `${REFLECTOR}/reflection-allowed`,
-        `${REFLECTOR}/reflection-auto-enabled`,
-      ].some(isTrue),
+    isSource: pushes || ALLOWING_COPIES.some(isTrue),
   };
 }

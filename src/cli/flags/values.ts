@@ -135,11 +135,8 @@ function timeLimitedMatcher(source: string): Scheme['baseNameOf'] {
   const baseNames = new Map<string, string | undefined>();
   return (name) => {
     try {
-      if (!baseNames.has(name))
-        baseNames.set(
-          name,
-          withTimeLimit(TIME_LIMIT, () => pattern.exec(name)?.[1]),
-        );
+      const match = (): string | undefined => pattern.exec(name)?.[1];
+      if (!baseNames.has(name)) baseNames.set(name, withTimeLimit(TIME_LIMIT, match));
       return baseNames.get(name) || undefined;
     } catch {
       throw new Failure(

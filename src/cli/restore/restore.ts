@@ -66,9 +66,8 @@ export async function restore(invocation: Invocation): Promise<Report> {
 async function objectsOf(
   { runs, takes }: Choice,
   decrypt: Decrypt | undefined,
-  invocation: Invocation,
+  { terminal, signal }: Invocation,
 ): Promise<DeletedObject[]> {
-  const { terminal, signal } = invocation;
   const all: DeletedObject[][] = [];
   for (const run of runs) {
     const { objects, problems } = await contentsOf(run, decrypt);

@@ -29,12 +29,8 @@ export async function readCronJobs(
   signal: AbortSignal,
 ): Promise<{ cronJobs: CronJobState[]; isWhole: boolean }> {
   const fallback = [...new Set([...(namespaces === 'all' ? [] : namespaces), OUR_NAME])];
-  const { results, refusal } = await listIn(
-    client,
-    batch('CronJob'),
-    { namespaces: 'all', fallback, signal },
-    (cronJob) => (isOurs(cronJob) && concerns(cronJob, namespaces) ? cronJob : undefined),
-  );
+  const ifOurs: Reducer<JsonObject> = (each) => (isOurs(each) && concerns(each, namespaces) ? each : undefined);
+  const { results, refusal } = await listIn(client, batch('CronJob'), { namespaces: 'all', fallback, signal }, ifOurs);
   const cronJobs = await pMap(results, (cronJob) => stateOf(cronJob, client, signal), { concurrency: 4 });
   return { cronJobs, isWhole: refusal === undefined };
 }
@@ -53,11 +49,8 @@ function concerns({ metadata, spec }: JsonObject, namespaces: Namespaces): boole
   return cleansAll || includesNamespace(namespaces, stringAt(metadata, 'namespace') ?? '');
 }
 
-async function stateOf(
-  { metadata, spec, status }: JsonObject,
-  client: Client,
-  signal: AbortSignal,
-): Promise<CronJobState> {
+async function stateOf(cronJob: JsonObject, client: Client, signal: AbortSignal): Promise<CronJobState> {
+  const { metadata, spec, status } = cronJob;
   const [namespace = '', name = ''] = ['namespace', 'name'].map((field) => stringAt(metadata, field));
   const listed = async <T>(resource: Resource, reduce: Reducer<T>, labelSelector?: string): Promise<T[]> =>
     (await listIn(client, resource, { namespaces: [namespace], labelSelector, signal }, reduce)).results;

@@ -30,15 +30,10 @@ export async function discover(
     if (parts.length === 0) throw unexpectedAnswer('a list of API groups');
     return parts;
   };
-  const parts = await Promise.all([read('/api', 'APIVersions'), read('/apis', 'APIGroupList')]).catch(
-    (error: unknown) => {
-      throw explained(
-        error,
-        'cannot discover which kinds the cluster has',
-        'try again when kubectl api-resources works',
-      );
-    },
-  );
+  const fail = (error: unknown): never => {
+    throw explained(error, 'cannot discover which kinds the cluster has', 'try again when kubectl api-resources works');
+  };
+  const parts = await Promise.all([read('/api', 'APIVersions'), read('/apis', 'APIGroupList')]).catch(fail);
 
   const merged = new Map<string, Resource>();
   for (const resource of parts.flat().flatMap(({ resources }) => resources)) {
@@ -84,10 +79,8 @@ function fromOlderForm(
   ];
   const read = async ({ group, version }: { group: string; version: string }): Promise<Discovery> => {
     try {
-      const answer = await client.json(
-        { path: group ? `/apis/${group}/${version}` : `/api/${version}`, signal },
-        'APIResourceList',
-      );
+      const path = group ? `/apis/${group}/${version}` : `/api/${version}`;
+      const answer = await client.json({ path, signal }, 'APIResourceList');
       const resources = listable(arrayAt(answer, 'resources')).map((entry) => ({
         group,
         versions: [version],
@@ -101,11 +94,8 @@ function fromOlderForm(
       throw error;
     }
   };
-  return pMap(
-    groupVersions.filter(({ group }) => wanted(group)),
-    read,
-    { concurrency: MAX_IN_FLIGHT / 2 },
-  );
+  const wantedVersions = groupVersions.filter(({ group }) => wanted(group));
+  return pMap(wantedVersions, read, { concurrency: MAX_IN_FLIGHT / 2 });
 }
 
 function listable(entries: unknown[]): unknown[] {

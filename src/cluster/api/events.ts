@@ -80,12 +80,8 @@ function prunedIn(event: JsonObject): PrunedRecord[] {
   const names = stringAt(event, 'message')?.split(': ')[1]?.split(', ') ?? [];
   const run = stringAt(event, 'metadata', 'annotations', RUN_ANNOTATION);
   const isInCluster = at(event, 'metadata', 'annotations', IN_CLUSTER_ANNOTATION) === 'true';
-  return names.map((name) => ({
-    object: { kind, namespace, name },
-    at: parseTime(event.lastTimestamp),
-    run,
-    isInCluster,
-  }));
+  const time = parseTime(event.lastTimestamp);
+  return names.map((name) => ({ object: { kind, namespace, name }, at: time, run, isInCluster }));
 }
 
 // The Events of `--events`: one for each family that lost members, and one for each in which objects were marked.

@@ -114,10 +114,8 @@ export async function touch(client: Client, { object, keepsOrder }: Touch, signa
     ...(keepsOrder && { [FIRST_VERSION_ANNOTATION]: object.firstVersion }),
   };
   const path = `${configPath(object)}?fieldManager=${FIELD_MANAGER}`;
-  await client.json(
-    { method: 'PATCH', path, body: { metadata: { uid: object.uid, annotations } }, signal },
-    object.kind,
-  );
+  const body = { metadata: { uid: object.uid, annotations } };
+  await client.json({ method: 'PATCH', path, body, signal }, object.kind);
 }
 
 /** Times are whole seconds, and a write in the mark's own second has to count as later. */

@@ -62,10 +62,8 @@ export async function recreate(
   // The creator owns every field, so the next server-side apply would conflict.
   if (dryRun || managedFields.length === 0) return { created: true };
   try {
-    await client.json(
-      { method: 'PATCH', path: configPath(name), body: { metadata: { uid, managedFields } }, signal },
-      name.kind,
-    );
+    const ownership = { metadata: { uid, managedFields } };
+    await client.json({ method: 'PATCH', path: configPath(name), body: ownership, signal }, name.kind);
     return { created: true };
   } catch (error) {
     return { created: true, ownershipError: messageOf(error) };

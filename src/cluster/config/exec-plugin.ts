@@ -65,13 +65,9 @@ export async function runExecPlugin(
       reject(new Failure(`the credential plugin ${command} ${cause}; ${hint}`));
     });
     child.on('close', (code, killedBy) => {
+      const failure = `the credential plugin ${command} failed (${killedBy ?? `exit code ${code}`})`;
       if (code === 0) resolve(Buffer.concat(parts).toString());
-      else
-        reject(
-          new Failure(
-            `the credential plugin ${command} failed (${killedBy ?? `exit code ${code}`}); check that you are logged in, and try again`,
-          ),
-        );
+      else reject(new Failure(`${failure}; check that you are logged in, and try again`));
     });
   });
 

@@ -31,19 +31,12 @@ export function scanObjects(
     );
   const isSkipped = (type: GroupKind): boolean =>
     !isBuiltIn(type) && scope.skipSources.some((skip) => covers(skip, { ...type, resource: resourceOf(type.kind) }));
-  const read = all.filter(
-    (each) =>
-      !isIgnored(each.type.group) &&
-      !isIgnored(qualifiedKind(each.type)) &&
-      !isSkipped(each.type) &&
-      !(skipped && configKindOf(each.type) === 'Secret') &&
-      !(
-        scope.reach === 'skips-others' &&
-        isBuiltIn(each.type) &&
-        each.namespace !== '' &&
-        !includesNamespace(scope.namespaces, each.namespace)
-      ),
-  );
+  const isElsewhere = ({ type, namespace: own }: Placed): boolean =>
+    isBuiltIn(type) && own !== '' && !includesNamespace(scope.namespaces, own);
+  const isSkippedSecret = (type: GroupKind): boolean => skipped !== undefined && configKindOf(type) === 'Secret';
+  const isLeftOut = ({ type }: Placed): boolean =>
+    isIgnored(type.group) || isIgnored(qualifiedKind(type)) || isSkipped(type) || isSkippedSecret(type);
+  const read = all.filter((each) => !isLeftOut(each) && !(scope.reach === 'skips-others' && isElsewhere(each)));
 
   const readConfig = configReader(scope);
   const configs = read.flatMap(({ type, object }) => {
@@ -122,11 +115,7 @@ function mergeDuplicates(objects: readonly Generated[], optIn: Selector, consume
     if (!newest || older.length === 0) return copies;
     return {
       ...newest,
-      labels: mergeLabels(
-        copies.map(({ labels }) => labels),
-        optIn,
-        consumers,
-      ),
+      labels: mergeLabels(copies, optIn, consumers),
       keys: newest.keys.filter((key) => older.every(({ keys }) => keys.includes(key))),
       changedAfterBuild: copies.every(({ changedAfterBuild }) => changedAfterBuild),
       verified: copies.every(({ verified }) => verified),
@@ -153,7 +142,8 @@ function mergeTracking(copies: readonly Generated[]): Generated['tracking'] {
 }
 
 /** All the labels. Where the copies disagree, the one that is consumed or not opted in wins. */
-function mergeLabels(newestFirst: readonly Labels[], optIn: Selector, consumers: readonly Selector[]): Labels {
+function mergeLabels(copies: readonly Generated[], optIn: Selector, consumers: readonly Selector[]): Labels {
+  const newestFirst = copies.map(({ labels }) => labels);
   const notOptedIn = newestFirst.find((labels) => !matches(optIn, labels));
   const consumed = newestFirst.find((labels) => consumers.some((selector) => matches(selector, labels)));
   const entries = [...newestFirst.toReversed(), consumed ?? {}].flatMap((labels) => Object.entries(labels));

@@ -199,10 +199,8 @@ export async function readInputFile(
   try {
     if (file !== '-' && statSync(file).size > room.bytes) throw tooLarge;
     const parts: Buffer[] = [];
-    for await (const part of addAbortSignal(
-      host.stop.signal,
-      file === '-' ? host.stdin() : createReadStream(file),
-    ) as AsyncIterable<Buffer>) {
+    const stream = addAbortSignal(host.stop.signal, file === '-' ? host.stdin() : createReadStream(file));
+    for await (const part of stream as AsyncIterable<Buffer>) {
       room.bytes -= part.length;
       if (room.bytes < 0) throw tooLarge;
       parts.push(part);
