@@ -263,3 +263,12 @@ test('where the backup has the last place of a quota, the error names the quota,
   expect((await cluster.run()).code).toBe(0);
   expect({ db: cluster.has(db), tls: cluster.has(tls) }).toEqual({ db: true, tls: true });
 });
+
+test('a server dry run of restore shows which objects exist already', async () => {
+  const { cluster, x, garbage } = await afterLoss();
+  cluster.apply(x);
+  const { stdout } = await cfgGc(['restore', '--dry-run=server'], { cluster });
+  expect(stdout).toMatch(new RegExp(`${nameOf(x)} +already exists`));
+  expect(stdout).toMatch(new RegExp(`${nameOf(garbage[1])} +ready to restore`));
+  expect(cluster.has(garbage[1])).toBe(false);
+});

@@ -42,7 +42,7 @@ export function explainExisting(
   const waysSection: Section = ['These flags would delete it', wayLines];
 
   if (!verdict) {
-    const noCandidate = whyNoCandidate(object, selection, given.get('selector')?.[0] ?? MANAGED_LABEL);
+    const noCandidate = whyNoCandidate(object, selection, given.get('selector')?.[0]);
     // Nothing is searched for a name that is not generated.
     const sections: Section[] = [['Why', [plain(noCandidate)]], ...(object ? [namedBy] : []), waysSection];
     return {
@@ -117,12 +117,12 @@ function describeMark({ mark }: Generated, now: number): string[] {
   ];
 }
 
-function whyNoCandidate(object: Generated | undefined, selection: Selection, selector: string): string {
+function whyNoCandidate(object: Generated | undefined, selection: Selection, selector?: string): string {
   if (!object)
     return 'its name does not look generated, so it is never deleted; if it is, describe such names with --name-pattern';
   const cause = leftOutBy(object, selection);
   if (cause === 'selector')
-    return `its labels do not match ${selector}; label it, or use -k or --include-unlabeled without -l`;
+    return `its labels do not match ${selector ?? MANAGED_LABEL}; label it, or use -k or --include-unlabeled${selector ? ' without -l' : ''}`;
   if (cause === 'declared') return `the manifests given with -k or --declared do not generate ${object.baseName}`;
   if (cause) return `--${cause} leaves it out`;
   return `its app or its data keys differ from those of the build's ${object.baseName}, so it counts as another generator's`;

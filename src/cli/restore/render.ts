@@ -18,7 +18,7 @@ const AVAILABILITY: Record<Availability, string> = {
   ready: 'ready to restore',
   encrypted: 'encrypted; pass --identity with the age key file',
   'wrong-key': 'encrypted to another key than those in --identity',
-  'not-saved': 'not saved, because a folder holds Secrets only with --backup-recipient',
+  'not-saved': 'not saved in the folder, which holds Secrets only with --backup-recipient',
   damaged: 'missing or damaged in the backup',
   refused: 'of a type that cfg-gc never deletes, so the backup may be forged',
 };
@@ -40,17 +40,19 @@ export function manifestText(manifest: JsonObject): string {
   return plainLines(exact).slice(0, -1);
 }
 
-/** With `outcomes`, it shows what happened. */
+/** With `outcomes`, it shows what happened or, in a dry run, what the server would not create. */
 export function restoreTable(
   objects: readonly DeletedObject[],
   outcomes: Restored | undefined,
   terminal: Terminal,
+  isDryRun = false,
 ): string[] {
   const statusOf = (object: DeletedObject): string => {
     if (!outcomes || object.availability !== 'ready') return AVAILABILITY[object.availability];
     const outcome = outcomes.get(idOf(object));
     if (outcome?.code === 'failed') return `failed: ${outcome.error}`;
-    return outcome?.code === 'exists' ? 'already exists' : (outcome?.code ?? 'skipped');
+    if (outcome?.code === 'exists') return 'already exists';
+    return isDryRun ? AVAILABILITY.ready : (outcome?.code ?? 'skipped');
   };
   return terminal.table(objects, [
     ...objectColumns(true),

@@ -120,7 +120,7 @@ async function createObjects(
   const onProgress = (done: number): void => terminal.progress(`Restored ${done} of ${ready.length}`);
   const options = { decrypt, pins, dryRun: dryRun === 'server', signal, onProgress };
   const outcomes = await restoreObjects(dryRun === 'client' ? [] : ready, client, options);
-  terminal.results(restoreTable(objects, dryRun === 'none' ? outcomes : undefined, terminal));
+  terminal.results(restoreTable(objects, outcomes, terminal, dryRun !== 'none'));
   showRestored({ objects, outcomes, wereNamed, pins, dryRun }, client.target, terminal);
   return outcomes;
 }

@@ -66,7 +66,7 @@ export async function status(asked: Invocation): Promise<Report> {
   const leftOut = [
     lacksOthers && 'other namespaces',
     backups.unsearched.size > 0 && 'Secrets, and the backups in them',
-    !isWhole && 'CronJobs in other namespaces',
+    !isWhole && !lacksOthers && 'CronJobs in other namespaces',
   ].filter((what) => what !== false);
   const ignored = snapshot.labeledButNotGenerated.filter(({ namespace }) => selectsNamespace(selection, namespace));
   showStatus({ items, cronJobs: jobItems, leftOut, ignored, since, now: backups.now }, terminal);
