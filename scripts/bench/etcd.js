@@ -12,6 +12,8 @@ import { findPrograms, howToGet } from '../../harness/programs.js';
 const GROUPS = { configmaps: '', pods: '', deployments: 'apps', replicasets: 'apps' };
 /** etcd's limit. */
 const PUTS_PER_REQUEST = 128;
+/** An answer may have 4 MiB, and the largest objects that are copied have 200 KB. */
+const KEYS_PER_REQUEST = 16;
 /** The last four digits of a uid. */
 const UID_ENDS = /(?<=[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{8})[\da-f]{4}/g;
 
@@ -42,13 +44,18 @@ async function call(etcd, method, body) {
 
 /** Oldest first. As latin1 text, protobuf can be searched and edited, as long as no length changes. */
 async function read(etcd, prefix) {
-  const { kvs = [] } = await call(etcd, 'range', {
-    key: base64(`/registry/${prefix}`),
-    range_end: base64(`/registry/${prefix}~`),
-    sort_target: 'CREATE',
-    sort_order: 'ASCEND',
-  });
-  return kvs.map(({ key, value }) => ({ key: atob(key), value: Buffer.from(value, 'base64').toString('latin1') }));
+  const entries = [];
+  let from = `/registry/${prefix}`;
+  for (;;) {
+    const range = { key: base64(from), range_end: base64(`/registry/${prefix}~`), limit: KEYS_PER_REQUEST };
+    const { kvs = [], more } = await call(etcd, 'range', range);
+    entries.push(...kvs);
+    if (!more) break;
+    from = `${atob(kvs.at(-1).key)}\0`;
+  }
+  return entries
+    .sort((a, b) => a.create_revision - b.create_revision)
+    .map(({ key, value }) => ({ key: atob(key), value: Buffer.from(value, 'base64').toString('latin1') }));
 }
 
 async function write(etcd, entries) {
