@@ -3,7 +3,7 @@ import { findForbidden } from '../cluster/api/access.ts';
 import { idOf, namespacesOf, type ConfigName } from '../model/names.ts';
 import type { BackupObstacle, KeptBackup } from '../model/outcome.ts';
 import type { Generated } from '../model/snapshot.ts';
-import { groupBy, type NonEmpty } from '../util/collections.ts';
+import { chunks, groupBy, sum, type NonEmpty } from '../util/collections.ts';
 import { Failure } from '../util/failure.ts';
 import type { JsonObject } from '../util/json.ts';
 import { cancelling, sideBySide, type Clock } from '../util/waiting.ts';
@@ -33,6 +33,8 @@ export interface BackupSettings {
 
 /** For tidying up, which also happens after a signal. */
 const PATIENCE = 30_000;
+/** A write to the cluster holds its objects several times over, so few large ones are under way at once. */
+const BYTES_AT_ONCE = 4 * 2 ** 20;
 
 /** The objects that could not be saved, and why. */
 export type Unsaved = Map<Generated, BackupObstacle>;
@@ -77,14 +79,17 @@ export class RunBackup {
     ];
 
     const unsaved: Unsaved = new Map();
-    const byNamespace = groupBy(forCluster, ({ object }) => object.namespace);
-    await sideBySide(byNamespace, async ([namespace, group]) => {
+    const saveOneNamespace = async (group: NonEmpty<Copy>): Promise<void> => {
+      const { namespace } = group[0].object;
       const obstacle = await this.saveInCluster(group, freedPlaces.get(namespace) ?? 0, signal);
       for (const copy of group) {
         if (!obstacle || this.writers.get(namespace)?.has(copy.object)) this.onlyInFolder.delete(copy.object);
         else (needsNoMore(copy) ? this.onlyInFolder : unsaved).set(copy.object, obstacle);
       }
-    });
+    };
+    const byNamespace = [...groupBy(forCluster, ({ object }) => object.namespace).values()];
+    for (const some of chunks(byNamespace, BYTES_AT_ONCE, (group) => sum(group.map(({ json }) => json.length))))
+      await sideBySide(some, saveOneNamespace);
     return unsaved;
   }
 

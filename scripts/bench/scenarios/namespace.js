@@ -12,6 +12,7 @@ export async function namespace(driver) {
   const preview = `-n ${name} --dry-run -o json`;
   // Keeping every revision leaves nothing to delete, with no change to the shared cluster.
   const keepAll = `${preview} --keep 100`;
+  const selectNone = `${preview} -l app=absent`;
   const runs = await onEmptyCluster(async (other) => {
     await fill(other.api, { ...USUAL, namespaces: [name] });
     return compare(3, {
@@ -19,16 +20,21 @@ export async function namespace(driver) {
       some: plugin(driver, preview),
       alone: plugin(other, preview),
       skipping: plugin(driver, `${preview} --skip-other-namespaces`),
-      noneAlone: plugin(other, keepAll),
-      none: plugin(driver, keepAll),
+      allKept: plugin(driver, keepAll),
+      noneAlone: plugin(other, selectNone),
+      none: plugin(driver, selectNone),
     });
   });
-  const { all, some, alone, skipping, noneAlone, none } = runs;
+  const { all, some, alone, skipping, allKept, noneAlone, none } = runs;
   assert.equal(garbageIn(all).length, USUAL_GARBAGE);
   assert.equal(garbageIn(alone).length, USUAL.apps * GARBAGE_PER_APP);
   for (const run of [some, skipping]) assert.deepEqual(garbageIn(run), garbageIn(alone));
-  for (const run of [none, noneAlone]) assert.deepEqual(garbageIn(run), []);
+  for (const run of [allKept, none, noneAlone]) assert.deepEqual(garbageIn(run), []);
   report('A dry run with `-n` in that cluster', timeOver(some, all, '`-A`'));
-  report('The same with nothing to delete', timeOver(none, noneAlone, 'that namespace alone in a cluster', 1.5));
+  report('The same where every object is kept', timeOver(allKept, all, '`-A`'));
+  report(
+    'The same with no generated object to judge',
+    timeOver(none, noneAlone, 'that namespace alone in a cluster', 1.5),
+  );
   report('The same with `--skip-other-namespaces`', timeOver(skipping, alone, 'that namespace alone', 1.5));
 }
