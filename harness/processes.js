@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -40,9 +41,14 @@ function watchdog(script, args) {
   };
 }
 
+/** Below the range that the system hands out, so that no other listener gets one before its server has started. */
 export async function freePorts(amount) {
-  const servers = Array.from({ length: amount }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const listening = async () => {
+    const server = createServer().listen(randomInt(10_000, 32_000), '127.0.0.1');
+    await once(server, 'listening');
+    return server;
+  };
+  const servers = await Promise.all(Array.from({ length: amount }, () => until('a free port', listening)));
   const ports = servers.map((server) => server.address().port);
   await Promise.all(servers.map((server) => once(server.close(), 'close')));
   return ports;

@@ -8,7 +8,8 @@ import { runBehindProxy, status } from '../../harness/fault-proxy.js';
 import { base64, deployment, family, nameOf, namesOf, object } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
 import { onPath, ROOT } from '../../harness/programs.js';
-import { cluster, onCluster, onClusterWith, ownCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster, onClusterWith, ownCluster } from '../support/suites.ts';
 import { recipeWith } from '../support/recipes.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 

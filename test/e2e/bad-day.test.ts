@@ -8,7 +8,7 @@ import { atDelete, atPutBack, before } from '../../harness/moments.js';
 import { nameOf, namesOf, object } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
 import { limitSecrets, requireOf } from '../support/admission.ts';
-import { lacksAdmissionPolicies, onCluster, ownCluster } from '../support/cluster.ts';
+import { lacksAdmissionPolicies, onCluster, ownCluster } from '../support/suites.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 
 onCluster.concurrent('on a bad day', () => {

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { onCluster, ownCluster } from '../support/cluster.ts';
+import { onCluster, ownCluster } from '../support/suites.ts';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
 import { runBehindProxy, status } from '../../harness/fault-proxy.js';
 import { base64, config, customResourceDefinition, nameOf, namesOf, object } from '../../harness/objects.ts';

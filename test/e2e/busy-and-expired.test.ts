@@ -5,7 +5,8 @@ import { named, NOW } from '../../harness/driver.js';
 import { runBehindProxy, startProxy, status } from '../../harness/fault-proxy.js';
 import { base64, namesOf } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 
 const BUSY = { status: 429, headers: { 'retry-after': '1' }, body: 'Too many requests, please try again later.' };

@@ -1,6 +1,7 @@
 // In each case X is an old revision whose newest relative a Deployment with limit 0 uses. Garbage stands beside it.
 import { expect, test } from 'vitest';
-import { cluster, lacksAdmissionPolicies, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { lacksAdmissionPolicies, onCluster } from '../support/suites.ts';
 import { custom } from '../../harness/custom-kinds.js';
 import { codesOf, NOW, PREVIEW } from '../../harness/driver.js';
 import { historyOf, rolledOut } from '../../harness/kustomize-app.js';

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { PREVIEW } from '../../harness/driver.js';
 import { base64, object } from '../../harness/objects.ts';
 

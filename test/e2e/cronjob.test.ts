@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { VERSION } from '../../src/cluster/http/client.ts';
 import { parseDuration } from '../../src/util/text.ts';
-import { onClusterWith, ownCluster } from '../support/cluster.ts';
+import { onClusterWith, ownCluster } from '../support/suites.ts';
 import { codesOf, named } from '../../harness/driver.js';
 import { status } from '../../harness/fault-proxy.js';
 import { night, overlay, releasedFiles, reportLater, startJob } from '../support/cronjob.ts';

@@ -1,9 +1,10 @@
 // Breaks each request of a real run in turn. `npm run test:faults` tries every way on every request;
-// `npm test` gives the writes all of them, and every third read one.
+// `npm test` gives each write half of them, and every third read one.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { expect, test } from 'vitest';
-import { cluster, onCluster, ownCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster, ownCluster } from '../support/suites.ts';
 import { custom, installKind } from '../../harness/custom-kinds.js';
 import { named, NOW, PREVIEW } from '../../harness/driver.js';
 import { FAULTS, narrowedDiscovery, runBehindProxy, status } from '../../harness/fault-proxy.js';
@@ -74,7 +75,8 @@ onCluster('faults', () => {
       const steps = clean.steps.filter((step) => !/NS\/(?!configmaps|secrets).* #3/.test(step)).sort();
       expect([steps.length > 60, steps.filter((step) => step.startsWith('PATCH')).length]).toEqual([true, 3]);
       const waysFor = (step, index) => {
-        if (EVERY_WAY || !/^GET|accessreviews/.test(step)) return WAYS;
+        if (EVERY_WAY) return WAYS;
+        if (!/^GET|accessreviews/.test(step)) return WAYS.filter((_, way) => way % 2 === index % 2);
         return index % 3 === 0 || !step.startsWith('GET') ? [WAYS[index % WAYS.length]] : [];
       };
       const trials = steps.flatMap((step, index) => waysFor(step, index).map((way) => [step, way]));

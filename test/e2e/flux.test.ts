@@ -1,7 +1,7 @@
 // Flux's objects, checked strictly against its real CRDs. No controller runs, so the tests write the status.
 import { load } from 'js-yaml';
 import { beforeAll, describe, expect, inject, test } from 'vitest';
-import { onClusterWith, ownCluster } from '../support/cluster.ts';
+import { onClusterWith, ownCluster } from '../support/suites.ts';
 import { recipeWith } from '../support/recipes.ts';
 import { afterPlan, before } from '../../harness/moments.js';
 import { generators, versionsIn } from '../support/versions.ts';
@@ -13,7 +13,7 @@ import { fluxApp, installFluxKinds } from '../../harness/flux.js';
 import { deployment, family, nameOf, namesOf } from '../../harness/objects.ts';
 import { findPrograms, howToGet } from '../../harness/programs.js';
 
-const flux = inject('plane') && findPrograms('flux')?.flux;
+const flux = inject('kubernetes') && findPrograms('flux')?.flux;
 const RECIPE = load(recipeWith('fluxcd.io/prune: disabled')).spec;
 const STRICT = '?fieldValidation=Strict';
 

@@ -8,11 +8,11 @@ import { installFluxKinds } from '../../harness/flux.js';
 import { config, deployment, family, nameOf, namesOf, object, roleBinding } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
 import { findPrograms, howToGet } from '../../harness/programs.js';
-import { onCluster, onClusterWith, ownCluster } from '../support/cluster.ts';
+import { onCluster, onClusterWith, ownCluster } from '../support/suites.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 
 const MARK = 'cfg-gc/unused-since';
-const flux = inject('plane') && findPrograms('flux')?.flux;
+const flux = inject('kubernetes') && findPrograms('flux')?.flux;
 
 onCluster.concurrent('--grace', () => {
   const own = ownCluster();

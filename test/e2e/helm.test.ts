@@ -1,15 +1,16 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject, test } from 'vitest';
-import { cluster, onClusterWith } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onClusterWith } from '../support/suites.ts';
 import { recipeWith } from '../support/recipes.ts';
 import { named, NOW } from '../../harness/driver.js';
 import { config, deployment, family, nameOf, namesOf } from '../../harness/objects.ts';
 import { succeed, until } from '../../harness/processes.js';
 import { findPrograms, howToGet } from '../../harness/programs.js';
 
-const helm = inject('plane') && findPrograms('helm')?.helm;
-const helm3 = inject('plane') && findPrograms('helm3')?.helm;
+const helm = inject('kubernetes') && findPrograms('helm')?.helm;
+const helm3 = inject('kubernetes') && findPrograms('helm3')?.helm;
 
 /** Waits until the controller has left one ReplicaSet, so that only Helm still knows the older names. */
 function historyIsOnly(namespace, name) {

@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../harness/programs.js';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { cfgGc } from '../support/plugin.ts';
 import { scratchFolders } from '../support/saved-files.ts';
 

@@ -6,7 +6,7 @@ import { historyOf, kustomizeApp, rolledOut } from '../../harness/kustomize-app.
 import { config, nameOf, namesOf, object, podSpec, range, workload } from '../../harness/objects.ts';
 import { until } from '../../harness/processes.js';
 import { neededBy } from '../../harness/stand-in-node.js';
-import { onCluster, ownCluster } from '../support/cluster.ts';
+import { onCluster, ownCluster } from '../support/suites.ts';
 
 onCluster('-k', () => {
   const own = ownCluster({});

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { NOW } from '../../harness/driver.js';
 import { nameOf, namesOf } from '../../harness/objects.ts';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 
 onCluster.concurrent('where standard output is a full disk', () => {

@@ -8,7 +8,7 @@ import { named } from '../../harness/driver.js';
 import { fluxApp, installFluxKinds } from '../../harness/flux.js';
 import { nameOf, object, range } from '../../harness/objects.ts';
 import { findPrograms, howToGet } from '../../harness/programs.js';
-import { onClusterWith, ownCluster } from '../support/cluster.ts';
+import { onClusterWith, ownCluster } from '../support/suites.ts';
 import { night, releasedFiles, reportLater, startJob } from '../support/cronjob.ts';
 import { breakWebhook, WEBHOOK } from '../support/dead-webhook.ts';
 import { CAN_MOUNT, MOUNT_REMEDY } from '../support/mounts.ts';
@@ -16,7 +16,7 @@ import { recipeWith } from '../support/recipes.ts';
 import { createTeam } from '../support/teams.ts';
 import { generators, versionsIn } from '../support/versions.ts';
 
-const flux = inject('plane') && findPrograms('flux')?.flux;
+const flux = inject('kubernetes') && findPrograms('flux')?.flux;
 const CRON_JOB = object('batch/v1', 'CronJob', 'cfg-gc', 'cfg-gc');
 
 /** The first namespace has the large backlog, and the second the dead webhook. Nobody deploys on the last two days. */

@@ -1,7 +1,7 @@
 // A cluster of its own, without controllers: the cases have kinds and selectors that would reach other tests.
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { onCluster, ownCluster } from '../support/cluster.ts';
+import { onCluster, ownCluster } from '../support/suites.ts';
 import { CASES } from '../support/needed-cases.ts';
 import { build, NAMESPACES, world } from '../support/worlds.ts';
 import { installKindsOf } from '../../harness/custom-kinds.js';

@@ -6,7 +6,8 @@ import { expect, test } from 'vitest';
 import { succeed } from '../../harness/processes.js';
 import { ROOT } from '../../harness/programs.js';
 import { VERSION } from '../../src/cluster/http/client.ts';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { overlay, releasedFiles } from '../support/cronjob.ts';
 
 const ARGS = '/spec/jobTemplate/spec/template/spec/containers/0/args';

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { cluster, onCluster, onClusterWith, ownCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster, onClusterWith, ownCluster } from '../support/suites.ts';
 import { custom, installKind } from '../../harness/custom-kinds.js';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
 import { deployment, family, nameOf, namesOf, object, roleBinding } from '../../harness/objects.ts';

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { cluster, onClusterWith } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onClusterWith } from '../support/suites.ts';
 import { NOW, PREVIEW } from '../../harness/driver.js';
 import { freePorts, startServer, until } from '../../harness/processes.js';
 import { onPath } from '../../harness/programs.js';

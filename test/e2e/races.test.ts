@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { custom } from '../../harness/custom-kinds.js';
 import { named, NOW } from '../../harness/driver.js';
 import { runBehindProxy } from '../../harness/fault-proxy.js';

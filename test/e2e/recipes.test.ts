@@ -7,11 +7,12 @@ import { named, NOW } from '../../harness/driver.js';
 import { config, deployment, MANAGED, nameOf, namesOf } from '../../harness/objects.ts';
 import { succeed, until } from '../../harness/processes.js';
 import { findPrograms, howToGet } from '../../harness/programs.js';
-import { cluster, onClusterWith } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onClusterWith } from '../support/suites.ts';
 import { recipeWith } from '../support/recipes.ts';
 
-const oldest = inject('plane') && findPrograms('kustomize4')?.kubectl;
-const newest = inject('plane') && findPrograms('kustomize')?.kustomize;
+const oldest = inject('kubernetes') && findPrograms('kustomize4')?.kubectl;
+const newest = inject('kubernetes') && findPrograms('kustomize')?.kustomize;
 
 const PATCH = recipeWith('needsHashSuffix', 'README.md');
 const ARGO_PATCH = recipeWith('argocd.argoproj.io/sync-options: Prune=false');

@@ -1,6 +1,7 @@
 // What goes over the wire when a proxy in front of the API server redirects. The two hosts are 127.0.0.1 and localhost.
 import { expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { named, NOW, PREVIEW } from '../../harness/driver.js';
 import { startProxy, status } from '../../harness/fault-proxy.js';
 import { base64, namesOf } from '../../harness/objects.ts';

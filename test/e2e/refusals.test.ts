@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { named, NOW, PREVIEW } from '../../harness/driver.js';
 import { FAULTS, runBehindProxy, status } from '../../harness/fault-proxy.js';
 import { freePorts } from '../../harness/processes.js';

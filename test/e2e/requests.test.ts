@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { expect, test } from 'vitest';
 import { VERSION } from '../../src/cluster/http/client.ts';
-import { onCluster, ownCluster } from '../support/cluster.ts';
+import { onCluster, ownCluster } from '../support/suites.ts';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
 import { FAULTS, runBehindProxy } from '../../harness/fault-proxy.js';
 import { config, deployment, family, nameOf, namesOf, range } from '../../harness/objects.ts';

@@ -8,7 +8,8 @@ import { codesOf, NOW, PREVIEW } from '../../harness/driver.js';
 import { runBehindProxy } from '../../harness/fault-proxy.js';
 import { config, deployment, nameOf, object, podSpec } from '../../harness/objects.ts';
 import { succeed, until } from '../../harness/processes.js';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { afterPlan, before } from '../../harness/moments.js';
 import { generators, nextSecond, versionsIn, web, webRolledOut } from '../support/versions.ts';
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { named, NOW, PREVIEW } from '../../harness/driver.js';
 import { runBehindProxy, status } from '../../harness/fault-proxy.js';
 import { config, nameOf, namesOf, revisionName } from '../../harness/objects.ts';
-import { onCluster, ownCluster } from '../support/cluster.ts';
+import { onCluster, ownCluster } from '../support/suites.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 
 onCluster.concurrent('a reviewed clean-up', () => {

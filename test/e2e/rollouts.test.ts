@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
 import { historyOf, kustomizeApp, rolledOut } from '../../harness/kustomize-app.js';
 import { range } from '../../harness/objects.ts';

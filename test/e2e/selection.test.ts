@@ -1,6 +1,7 @@
 import { load } from 'js-yaml';
 import { beforeAll, expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { named, NOW, PREVIEW } from '../../harness/driver.js';
 import { runBehindProxy, status } from '../../harness/fault-proxy.js';
 import { config, deployment, family, MANAGED, nameOf, namesOf, range } from '../../harness/objects.ts';

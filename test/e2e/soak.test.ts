@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { soak } from '../../scripts/soak/soak.js';
-import { onCluster, ownCluster } from '../support/cluster.ts';
+import { onCluster, ownCluster } from '../support/suites.ts';
 
 onCluster.concurrent('a short soak', () => {
   const own = ownCluster({});

@@ -7,7 +7,7 @@ import { config, namesOf, object } from '../../harness/objects.ts';
 import { succeed, until } from '../../harness/processes.js';
 import { ROOT } from '../../harness/programs.js';
 import { requireOf } from '../support/admission.ts';
-import { lacksAdmissionPolicies, onClusterWith, ownCluster } from '../support/cluster.ts';
+import { lacksAdmissionPolicies, onClusterWith, ownCluster } from '../support/suites.ts';
 import { night, overlay, releasedFiles, startJob } from '../support/cronjob.ts';
 import { CAN_MOUNT, MOUNT_REMEDY } from '../support/mounts.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';

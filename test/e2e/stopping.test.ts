@@ -1,7 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { named, NOW } from '../../harness/driver.js';
 import { FAULTS, runBehindProxy, startProxy } from '../../harness/fault-proxy.js';
 import { afterPlan, atDelete, duringBackup } from '../../harness/moments.js';

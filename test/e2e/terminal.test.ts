@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { cluster, onClusterWith } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onClusterWith } from '../support/suites.ts';
 import { namesOf } from '../../harness/objects.ts';
 import { shellLine } from '../../harness/processes.js';
 import { sceneWithGarbage } from '../support/scenes.ts';

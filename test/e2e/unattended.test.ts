@@ -5,7 +5,8 @@ import { codesOf, named, NOW, PREVIEW } from '../../harness/driver.js';
 import { runBehindProxy } from '../../harness/fault-proxy.js';
 import { afterPlan, before } from '../../harness/moments.js';
 import { nameOf, namesOf, object } from '../../harness/objects.ts';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { breakWebhook, WEBHOOK } from '../support/dead-webhook.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { custom } from '../../harness/custom-kinds.js';
 import { NOW, PREVIEW } from '../../harness/driver.js';
 import { startProxy } from '../../harness/fault-proxy.js';

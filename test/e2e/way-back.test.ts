@@ -8,7 +8,8 @@ import { atDelete } from '../../harness/moments.js';
 import { config, deployment, family, nameOf, namesOf } from '../../harness/objects.ts';
 import { succeed, until } from '../../harness/processes.js';
 import { labelNewSecrets, limitSecrets } from '../support/admission.ts';
-import { cluster, onCluster } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster } from '../support/suites.ts';
 import { night, reportLater } from '../support/cronjob.ts';
 import { sceneWithGarbage } from '../support/scenes.ts';
 

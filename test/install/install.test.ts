@@ -5,7 +5,8 @@ import { dirname, join } from 'node:path';
 import { load } from 'js-yaml';
 import { expect, inject, test } from 'vitest';
 import { THIS_PLATFORM } from '../../scripts/release/platforms.js';
-import { cluster, onCluster, onClusterWith } from '../support/cluster.ts';
+import { cluster } from '../support/cluster.ts';
+import { onCluster, onClusterWith } from '../support/suites.ts';
 import { NOW } from '../../harness/driver.js';
 import { namesOf } from '../../harness/objects.ts';
 import { run, succeed } from '../../harness/processes.js';
@@ -66,7 +67,7 @@ onCluster('npm install -g', () => {
   });
 });
 
-const krew = inject('plane') && findPrograms('krew')?.['kubectl-krew'];
+const krew = inject('kubernetes') && findPrograms('krew')?.['kubectl-krew'];
 
 onClusterWith(
   krew,

@@ -1,39 +1,17 @@
-// What a cluster test imports. Tests share one control plane, each in namespaces of its own.
-import { afterAll, beforeAll, describe, inject } from 'vitest';
+// A control plane for the file that imports this, whose tests each work in namespaces of their own.
+// Every run reads the whole cluster, so one that all files filled would cost more than starting one for each.
+import { afterAll, inject } from 'vitest';
 import { startControlPlane } from '../../harness/control-plane.js';
+import { installCustomKinds } from '../../harness/custom-kinds.js';
 import { driverFor } from '../../harness/driver.js';
-import { reportSkipped } from '../../harness/programs.js';
 
-const plane = inject('plane');
-
-export const cluster = plane ? driverFor(plane) : {};
-export const onCluster = describe.skipIf(!plane);
-
-/** For tests that also need something else; `found` is what looking for it gave. */
-export function onClusterWith(found, what, remedy) {
-  if (plane && !found) reportSkipped(`the tests that need ${what}`, remedy);
-  return describe.skipIf(!plane || !found);
-}
-
-/**
- * For `test.skipIf` or `describe.skipIf`: true, with the reason printed, on a server before 1.30.
- * Unlike a missing program, that is no failure in CI, since the version was chosen on purpose.
- */
-export function lacksAdmissionPolicies(tests = 'the tests of admission policies') {
-  if (!plane || plane.minor >= 30) return false;
-  console.error(`Skipping ${tests}: ValidatingAdmissionPolicy v1 needs Kubernetes 1.30, and this is 1.${plane.minor}`);
-  return true;
-}
-
-/** For tests that break or fill a whole cluster. Call it inside a suite; the driver is filled in before its tests. */
-export function ownCluster(options = { controllers: false }) {
-  const driver = {};
-  let stop;
-  beforeAll(async () => {
-    const started = await startControlPlane(plane.programs, typeof options === 'function' ? await options() : options);
-    stop = started.stop;
-    Object.assign(driver, driverFor(started.plane));
-  });
-  afterAll(() => stop?.());
+async function start({ programs }) {
+  const { plane, stop } = await startControlPlane(programs);
+  afterAll(stop);
+  const driver = driverFor(plane);
+  await installCustomKinds(driver.api);
   return driver;
 }
+
+const kubernetes = inject('kubernetes');
+export const cluster = kubernetes ? await start(kubernetes) : {};

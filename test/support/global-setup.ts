@@ -1,14 +1,10 @@
-import { connect } from '../../harness/api.js';
-import { startControlPlane } from '../../harness/control-plane.js';
-import { installCustomKinds } from '../../harness/custom-kinds.js';
+import { execFileSync } from 'node:child_process';
 import { findPrograms, howToGet, reportSkipped } from '../../harness/programs.js';
 
-export default async function setup({ provide }) {
+/** Installs the programs once, before the files that need them run side by side. */
+export default function setup({ provide }) {
   const programs = findPrograms('kubernetes');
   if (!programs) return reportSkipped('ALL CLUSTER TESTS', howToGet('kubernetes'));
-  const { plane, stop } = await startControlPlane(programs);
-  const api = connect(plane);
-  await installCustomKinds(api).finally(api.close);
-  provide('plane', plane);
-  return stop;
+  const version = execFileSync(programs['kube-apiserver'], ['--version'], { encoding: 'utf8' });
+  provide('kubernetes', { programs, minor: Number(/ v1\.(\d+)/.exec(version)[1]) });
 }
