@@ -46,6 +46,7 @@ jobs:
         run: |
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           .ci/run
+          CI=true npm run test:argo
       - name: Build the archives, the krew manifest and the CronJob
         if: matrix.node == 24
         run: |

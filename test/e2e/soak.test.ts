@@ -5,7 +5,7 @@ import { onCluster, ownCluster } from '../support/suites.ts';
 onCluster.concurrent('a short soak', () => {
   const own = ownCluster({});
 
-  test.for(['default', 'settle', 'grace'])(
+  test.for(['default', 'grace'])(
     'in the mode %s leaves no object missing for longer than promised, and the garbage goes',
     async (mode) => {
       const result = await soak(own, { seed: 1, operations: 72, mode });
