@@ -64,6 +64,17 @@ onCluster.concurrent('deploy/', () => {
     expect(Object.fromEntries(Object.keys(flags).map((flag) => [flag, args.includes(flag)]))).toEqual(flags);
   });
 
+  test("the manual's patch for 150,000 Pods leaves the grace period between --timeout and the deadline", async () => {
+    const [, patch] = /150,000 Pods.*?```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/cronjob.md'), 'utf8'));
+    const folder = dirname(cluster.tempFile(`resources: [deploy/cluster]\npatches:\n${patch}`, 'kustomization.yaml'));
+    cpSync(join(ROOT, 'deploy'), join(folder, 'deploy'), { recursive: true });
+    const objects = loadAll(await cluster.kubectl(['kustomize', folder]));
+    const job = objects.find(({ kind }) => kind === 'CronJob').spec.jobTemplate.spec;
+    const { containers, terminationGracePeriodSeconds } = job.template.spec;
+    expect([containers[0].args.at(-1), terminationGracePeriodSeconds]).toEqual(['--timeout=30m', 600]);
+    expect(job.activeDeadlineSeconds).toBe(30 * 60 + terminationGracePeriodSeconds);
+  });
+
   test("the manual's remote base gives install.yaml, with its patch", async () => {
     const repository = cluster.tempFolder();
     cpSync(join(ROOT, 'deploy'), join(repository, 'deploy'), { recursive: true });
