@@ -1,7 +1,7 @@
 // Overlays on deploy/, as the manual shows them and has shown them. They need kubectl, and no server.
 import { cpSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { loadAll } from 'js-yaml';
+import { load, loadAll } from 'js-yaml';
 import { expect, test } from 'vitest';
 import { succeed } from '../../harness/processes.js';
 import { ROOT } from '../../harness/programs.js';
@@ -9,6 +9,7 @@ import { VERSION } from '../../src/cluster/http/client.ts';
 import { cluster } from '../support/cluster.ts';
 import { onCluster } from '../support/suites.ts';
 import { overlay, releasedFiles } from '../support/cronjob.ts';
+import { recipeWith } from '../support/recipes.ts';
 
 const ARGS = '/spec/jobTemplate/spec/template/spec/containers/0/args';
 const ROLLOUTS = { apiGroups: ['argoproj.io'], resources: ['rollouts'], verbs: ['list'] };
@@ -65,10 +66,8 @@ onCluster.concurrent('deploy/', () => {
   });
 
   test("the manual's patch for 150,000 Pods leaves the grace period between --timeout and the deadline", async () => {
-    const [, patch] = /150,000 Pods.*?```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/cronjob.md'), 'utf8'));
-    const folder = dirname(cluster.tempFile(`resources: [deploy/cluster]\npatches:\n${patch}`, 'kustomization.yaml'));
-    cpSync(join(ROOT, 'deploy'), join(folder, 'deploy'), { recursive: true });
-    const objects = loadAll(await cluster.kubectl(['kustomize', folder]));
+    const patches = load(recipeWith('--timeout=30m', 'docs/cronjob.md'));
+    const objects = loadAll(await cluster.kubectl(['kustomize', overlay(cluster, 'cluster', [], { patches })]));
     const job = objects.find(({ kind }) => kind === 'CronJob').spec.jobTemplate.spec;
     const { containers, terminationGracePeriodSeconds } = job.template.spec;
     expect([containers[0].args.at(-1), terminationGracePeriodSeconds]).toEqual(['--timeout=30m', 600]);
