@@ -12,7 +12,7 @@ import { findPrograms, howToGet } from '../../harness/programs.js';
 const GROUPS = { configmaps: '', pods: '', deployments: 'apps', replicasets: 'apps' };
 /** etcd's limit. */
 const PUTS_PER_REQUEST = 128;
-/** An answer may have 4 MiB, and the largest objects that are copied have 200 KB. */
+/** Few enough to stay under the 4 MiB that one answer may have. */
 const KEYS_PER_REQUEST = 16;
 /** The last four digits of a uid. */
 const UID_ENDS = /(?<=[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{8})[\da-f]{4}/g;

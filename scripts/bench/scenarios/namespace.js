@@ -33,7 +33,7 @@ export async function namespace(driver) {
   report('A dry run with `-n` in that cluster', timeOver(some, all, '`-A`'));
   report('The same where every object is kept', timeOver(allKept, all, '`-A`'));
   report(
-    'The same with no generated object to judge',
+    'The same with no generated object selected',
     timeOver(none, noneAlone, 'that namespace alone in a cluster', 1.5),
   );
   report('The same with `--skip-other-namespaces`', timeOver(skipping, alone, 'that namespace alone', 1.5));

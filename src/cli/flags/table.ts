@@ -118,7 +118,7 @@ const CHANGES = {
 
 // prettier-ignore
 const BACKUPS = {
-  'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore', 'status'], commonIn: ['check', 'restore'], help: 'The folder for backups, in place of one in your home directory. A run that deletes then keeps in the cluster only the Secrets that this folder cannot hold.' },
+  'backup-dir': { value: 'DIR', read: optional(asText), commands: ['prune', 'explain', 'check', 'restore', 'status'], commonIn: ['check', 'restore'], help: 'The folder for backups, in place of one in your home directory. With this flag, only the Secrets that the folder cannot hold are backed up in the cluster.' },
   'backup-in-cluster': { read: isOn, commands: PRUNE, help: "Keep each namespace's backup only in that namespace, in Secrets, or beside --backup-dir in both places. With false, use only the folder." },
   'no-backup': { read: isOn, commands: PRUNE, help: 'Delete without a backup. What is deleted cannot be restored.' },
   'backup-recipient': { value: 'AGE_PUBLIC_KEY,...', repeat: 'adds', read: listOf(asText), commands: PRUNE, help: 'Encrypt the backups of Secrets to these age keys. A folder holds Secrets only with this flag.' },
